@@ -1,0 +1,2 @@
+from .result import Density as Density
+from .single import fit_density as fit_density

@@ -1,0 +1,106 @@
+"""The tables that every source writes, one file a year."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from optrisk.arrays import Ints
+from optrisk.storage import PathLike, write_parquet
+
+DAYS_PER_YEAR = 365.0
+CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
+QUOTE_ORDER = ["date", "underlying", "expiry", "settlement", "type", "strike"]
+VENDOR_GREEKS = ["implied_vol", "delta", "gamma", "vega", "theta"]
+
+_TEXT, _DATE, _NUMBER = pa.string(), pa.timestamp("us"), pa.float64()
+
+
+def _schema(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema(list(columns.items()))
+
+
+SCHEMAS = {
+    "quotes": _schema(
+        underlying=_TEXT,
+        date=_DATE,
+        expiry=_DATE,
+        settlement=_TEXT,
+        type=_TEXT,
+        **dict.fromkeys(["strike", "bid", "ask", "spot", "rate", "dividend_yield"], _NUMBER),
+        style=_TEXT,
+        volume=_NUMBER,
+        open_interest=_NUMBER,
+        contract_id=_TEXT,
+        **dict.fromkeys(VENDOR_GREEKS, _NUMBER),
+    ),
+    "prices": _schema(
+        underlying=_TEXT,
+        date=_DATE,
+        **dict.fromkeys(["close", "ret", "split_factor", "volume", "shares"], _NUMBER),
+    ),
+    "dividends": _schema(underlying=_TEXT, ex_date=_DATE, amount=_NUMBER),
+    "members": _schema(underlying=_TEXT),
+    "sectors": _schema(underlying=_TEXT, sector=_TEXT),
+    "earnings": _schema(underlying=_TEXT, date=_DATE),
+    "surface": _schema(
+        underlying=_TEXT, date=_DATE, days=_NUMBER, type=_TEXT, delta=_NUMBER, implied_vol=_NUMBER
+    ),
+    "settlements": _schema(underlying=_TEXT, expiry=_DATE, value=_NUMBER),
+}
+
+SERIES_COLUMNS = {
+    "factors": ["mktrf", "smb", "hml", "rf"],
+    "momentum": ["umd"],
+    "vix": ["vix"],
+    "recession": ["recession"],
+    "intermediary": ["capital_ratio", "risk_factor", "investment_return"],
+    "index_close": ["close"],
+}
+
+
+def to_arrow(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
+    """`frame` in the columns and types of `schema`; a column that it lacks is all null."""
+    columns = [
+        pa.array(frame[field.name], from_pandas=True).cast(field.type)
+        if field.name in frame and len(frame)
+        else pa.nulls(len(frame), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def write_table(name: str, frame: pd.DataFrame, path: PathLike) -> None:
+    """Write `frame` as the market table `name`."""
+    write_parquet(to_arrow(frame, SCHEMAS[name]), path)
+
+
+def chain_starts(quotes: pd.DataFrame) -> Ints:
+    """The first row of each chain in sorted quotes, then the number of rows."""
+    starts = np.zeros(len(quotes) + 1, dtype=bool)
+    starts[[0, -1]] = True
+    for key in CHAIN_KEYS:
+        values = quotes[key].array
+        starts[1:-1] |= np.asarray(values[1:] != values[:-1])
+    return np.flatnonzero(starts)
+
+
+def stream_quotes(
+    path: PathLike, columns: Sequence[str] | None = None, rows: int = 500_000
+) -> Iterator[pd.DataFrame]:
+    """Sorted quotes in pieces of about `rows`, never splitting an underlying's day."""
+    held = pd.DataFrame()
+    for batch in pq.ParquetFile(path, pre_buffer=False).iter_batches(rows, columns=columns):
+        quotes = batch.to_pandas()
+        if len(held):
+            quotes = pd.concat([held, quotes], ignore_index=True)
+        last = quotes.iloc[-1]
+        unfinished = (quotes["date"] == last["date"]) & (quotes["underlying"] == last["underlying"])
+        split = int(unfinished.argmax())
+        if split:
+            yield quotes.iloc[:split]
+        held = quotes.iloc[split:]
+    if len(held):
+        yield held.reset_index(drop=True)

@@ -1,0 +1,89 @@
+"""Files that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from optrisk.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"optrisk.format"
+# Text that a spreadsheet would run as a formula.
+_FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path, with the same name, that replaces `path` if the block succeeds."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".partial", dir=target.parent))
+    try:
+        yield folder / target.name
+        (folder / target.name).replace(target)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def parquet_writer(path: PathLike, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+    """Write a Parquet file piece by piece, stamped with the format's version."""
+    stamped = schema.with_metadata({**(schema.metadata or {}), _VERSION_KEY: str(FORMAT_VERSION)})
+    # Trying dictionaries on lists of fitted floats only wastes time.
+    plain = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    with (
+        atomic(path) as partial,
+        pq.ParquetWriter(partial, stamped, use_dictionary=plain) as writer,
+    ):
+        yield writer
+
+
+def write_parquet(frame: pd.DataFrame | pa.Table, path: PathLike) -> None:
+    """Write the columns of `frame`; its index is not stored."""
+    table = (
+        pa.Table.from_pandas(frame, preserve_index=False)
+        if isinstance(frame, pd.DataFrame)
+        else frame
+    )
+    with parquet_writer(path, table.schema) as writer:
+        writer.write_table(table)
+
+
+def read_parquet(
+    paths: PathLike | Iterable[PathLike],
+    columns: Sequence[str] | None = None,
+    filters: Any = None,
+) -> pd.DataFrame:
+    """Stack files that optrisk wrote. No files give an empty frame with `columns`."""
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not files:
+        return pd.DataFrame(columns=columns)
+    tables = [pq.read_table(file, columns=columns, filters=filters) for file in files]
+    for file, table in zip(files, tables, strict=True):
+        if int((table.schema.metadata or {}).get(_VERSION_KEY, 0)) > FORMAT_VERSION:
+            raise InputError(f"{file} was written by a later optrisk; upgrade to read it.")
+    return pa.concat_tables(tables, promote_options="permissive").to_pandas()
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write `frame`; text that starts like a formula gets a leading apostrophe."""
+    safe = frame.rename(columns=lambda name: _as_text(pd.Series([str(name)])).iloc[0])
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(position, _as_text(safe.iloc[:, position]))
+    with atomic(path) as partial:
+        safe.to_csv(partial, index=False, lineterminator="\n")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    return cells.astype(object).replace(_FORMULA, "'", regex=True)
