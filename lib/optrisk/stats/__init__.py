@@ -1,0 +1,5 @@
+"""Regressions and tests that know nothing of options."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

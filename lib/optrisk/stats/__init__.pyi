@@ -1,0 +1,2 @@
+from .machado_silva import MMQRResult as MMQRResult
+from .machado_silva import mmqr as mmqr

@@ -1,0 +1,245 @@
+"""Quantile regression with fixed effects by the method of moments (MM-QR).
+
+Machado and Santos Silva (2019), "Quantiles via moments", Journal of Econometrics 213, Sec. 3.1:
+
+    y_it = a_i + x_it'b + (d_i + x_it'g) U_it,    E U = 0,  E|U| = 1,  U independent of x.
+
+The slope at quantile τ is b + q g, where q is the τ-quantile of U.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from optrisk.arrays import Floats, Ints
+from optrisk.errors import FitError, InputError, InsufficientData
+from optrisk.stats.bandwidth import hall_sheather
+from optrisk.stats.linear import complete_rows, decompose, demean
+
+Errors = Literal["model", "robust", "clustered"]
+
+
+@dataclass(frozen=True, repr=False)
+class MMQRResult:
+    """Slopes at one quantile, labelled by regressor, with their errors."""
+
+    quantile: float
+    location: pd.Series  # b
+    scale: pd.Series  # g
+    error_quantile: float  # q
+    errors: Errors
+    nobs: int
+    entities: int
+    clusters: int | None
+    dropped_rows: int  # Incomplete rows, and entities left with a single row.
+    nonpositive_scales: int  # Rows whose fitted scale is not positive; the model assumes none.
+    covariances: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.errors not in self.covariances:
+            raise InputError(
+                f"errors must be 'model', 'robust' or, with `cluster`, 'clustered': {self.errors!r}"
+            )
+
+    @property
+    def params(self) -> pd.Series:
+        return (self.location + self.error_quantile * self.scale).rename("coefficient")
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        return self.covariances[self.errors]
+
+    @property
+    def std_errors(self) -> pd.Series:
+        return pd.Series(np.sqrt(np.diag(self.cov)), self.cov.index, name="std_error")
+
+    @property
+    def tstats(self) -> pd.Series:
+        return (self.params / self.std_errors).rename("t")
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """Two-sided, from the normal, or from Student's t with clusters - 1 degrees of freedom."""
+        return (2 * stdtr(self._freedom, -self.tstats.abs())).rename("p")
+
+    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
+        if not 0 < level < 1:
+            raise InputError(f"level must lie strictly between 0 and 1, not {level!r}.")
+        margin = stdtrit(self._freedom, 0.5 + level / 2) * self.std_errors
+        return pd.DataFrame({"lower": self.params - margin, "upper": self.params + margin})
+
+    def with_errors(self, errors: Errors) -> "MMQRResult":
+        """The same fit with another kind of standard error."""
+        return replace(self, errors=errors)
+
+    def summary(self) -> pd.DataFrame:
+        columns = [self.params, self.std_errors, self.tstats, self.pvalues, self.conf_int()]
+        return pd.concat([*columns, self.location, self.scale], axis=1)
+
+    def __repr__(self) -> str:
+        clusters = f" ({self.clusters:,} clusters)" if self.errors == "clustered" else ""
+        return (
+            f"MM-QR at quantile {self.quantile:g}, {self.errors} errors{clusters}\n"
+            f"{self.nobs:,} rows of {self.entities:,} entities; {self.dropped_rows:,} dropped; "
+            f"{self.nonpositive_scales:,} with a non-positive scale\n"
+            + self.summary().to_string(float_format="{:.4g}".format)
+        )
+
+    @property
+    def _freedom(self) -> float:
+        return self.clusters - 1 if self.clusters and self.errors == "clustered" else math.inf
+
+
+def mmqr(
+    data: pd.DataFrame,
+    y: str,
+    x: str | Sequence[str],
+    entity: str,
+    quantile: float = 0.5,
+    errors: Errors | None = None,
+    cluster: str | None = None,
+) -> MMQRResult:
+    """Regress the `quantile` of column `y` on columns `x`, with fixed effects for `entity`.
+
+    `entity` and `cluster` name columns or index levels. `errors` is "model" (right only if the
+    location-scale model holds), "robust" or "clustered"; the default is "clustered" if `cluster`
+    is given, else "robust". Rows with a missing or infinite value are dropped and counted, and so
+    are entities with one row. `data` is not changed.
+    """
+    names = [x] if isinstance(x, str) else list(x)
+    if not 0 < quantile < 1:
+        raise InputError(f"quantile must lie strictly between 0 and 1, not {quantile!r}.")
+    sample = _sample(data, y, names, entity, cluster)
+    entities = pd.factorize(sample[entity])[0]
+    moments = _fit(
+        sample[y].to_numpy(dtype=float), sample[names].to_numpy(dtype=float), entities, names
+    )
+    error_quantile, quantile_influence = _error_quantile(moments, quantile)
+
+    influence = _influence(moments, error_quantile, quantile_influence)
+    covariances = {
+        "model": _model_covariance(moments, error_quantile, quantile_influence),
+        "robust": influence.T @ influence,
+    }
+    clusters = None
+    if cluster is not None:
+        sums = pd.DataFrame(influence).groupby(pd.factorize(sample[cluster])[0]).sum().to_numpy()
+        clusters = len(sums)
+        if clusters < 2:
+            raise InsufficientData(f"Clustered errors need at least two values of {cluster!r}.")
+        covariances["clustered"] = sums.T @ sums
+
+    return MMQRResult(
+        quantile=quantile,
+        location=pd.Series(moments.location, names, name="location"),
+        scale=pd.Series(moments.scale, names, name="scale"),
+        error_quantile=error_quantile,
+        errors=errors or ("robust" if cluster is None else "clustered"),
+        nobs=len(sample),
+        entities=int(entities.max()) + 1,
+        clusters=clusters,
+        dropped_rows=len(data) - len(sample),
+        nonpositive_scales=int((moments.fitted_scale <= 0).sum()),
+        covariances={kind: pd.DataFrame(cov, names, names) for kind, cov in covariances.items()},
+    )
+
+
+def _sample(
+    data: pd.DataFrame, y: str, x: list[str], entity: str, cluster: str | None
+) -> pd.DataFrame:
+    """The complete rows of entities that have at least two."""
+    if not x or len({y, *x}) <= len(x):
+        raise InputError("x must name at least one regressor, each once, and not y.")
+    labels = [entity] if cluster is None else [entity, cluster]
+    used = pd.DataFrame({name: _column(data, name) for name in [y, *x, *labels]})
+    for name in [y, *x]:
+        if not pd.api.types.is_numeric_dtype(used[name]):
+            raise InputError(f"Column {name!r} must hold numbers, not {used[name].dtype}.")
+    used = complete_rows(used, [y, *x]).dropna(subset=labels)
+    used = used[used.duplicated(entity, keep=False)]
+    spare = len(used) - used[entity].nunique()
+    if spare <= len(x):
+        raise InsufficientData(
+            f"mmqr needs at least {len(x) + 1} complete rows beyond the first of each "
+            f"{entity!r}; there are {spare}."
+        )
+    return used
+
+
+def _column(data: pd.DataFrame, name: str) -> pd.api.extensions.ExtensionArray:
+    found = list(data.columns).count(name)
+    if found == 1:
+        return data[name].array
+    if found == 0 and name in data.index.names:
+        return data.index.get_level_values(name).array
+    raise InputError(f"The data must have one column named {name!r}; it has {found}.")
+
+
+@dataclass(frozen=True)
+class _Moments:
+    location: Floats  # b
+    scale: Floats  # g
+    weights: Floats  # Rows of X(X'X)⁻¹, with X demeaned within entities.
+    residual: Floats  # e
+    spread: Floats  # v = 2e (1[e ≥ 0] - share of e ≥ 0), whose mean given x is the scale.
+    fitted_scale: Floats  # s = d_i + x'g
+
+    def per_scale(self, values: Floats) -> Floats:
+        """values / s. An entity that is fitted exactly has s = 0 and contributes nothing."""
+        scale = self.fitted_scale
+        return np.divide(values, scale, out=np.zeros_like(values), where=scale != 0)
+
+
+def _fit(y: Floats, x: Floats, entities: Ints, names: list[str]) -> _Moments:
+    """Two within regressions: of y for the location, and of its residuals' size for the scale."""
+    within = demean(x, entities)
+    basis, triangle = decompose(within, names, np.linalg.norm(x, axis=0))
+    weights = basis @ np.linalg.inv(triangle).T
+    outcome = demean(y, entities)
+    location = outcome @ weights
+    residual = outcome - within @ location
+    if np.linalg.norm(residual) <= 1e-12 * np.linalg.norm(y):
+        raise FitError("The regressors and fixed effects fit y exactly, so it has no quantiles.")
+    spread = 2 * residual * ((residual >= 0) - np.mean(residual >= 0))
+    spread_within = demean(spread, entities)
+    scale = spread_within @ weights
+    fitted_scale = spread - spread_within + within @ scale
+    return _Moments(location, scale, weights, residual, spread, fitted_scale)
+
+
+def _error_quantile(fit: _Moments, quantile: float) -> tuple[float, Floats]:
+    """q, and its influence Lq = (τ - 1[U ≤ q]) / f(q) - e / mean(s) - q (v - s) / mean(s)."""
+    errors = fit.per_scale(fit.residual)
+    width = hall_sheather(len(errors), quantile)
+    levels = [quantile - width, quantile, quantile + width]
+    below, q, above = np.quantile(errors, levels, method="inverted_cdf")
+    sparsity = (above - below) / (2 * width)
+    estimation = (fit.residual + q * (fit.spread - fit.fitted_scale)) / fit.fitted_scale.mean()
+    return float(q), (quantile - (errors <= q)) * sparsity - estimation
+
+
+def _influence(fit: _Moments, q: float, quantile_influence: Floats) -> Floats:
+    """Each row's contribution to the slopes' error: (Lb + q Lg + g Lq) / N."""
+    surprise = fit.residual + q * (fit.spread - fit.fitted_scale)
+    through_q = np.outer(quantile_influence, fit.scale) / len(surprise)
+    return fit.weights * surprise[:, None] + through_q
+
+
+def _model_covariance(fit: _Moments, q: float, quantile_influence: Floats) -> Floats:
+    """Theorem 3: the influences are s times errors whose moments are the same in every row."""
+    surprise = fit.residual + q * (fit.spread - fit.fitted_scale)
+    errors = np.column_stack([fit.per_scale(surprise), fit.per_scale(quantile_influence)])
+    second = errors.T @ errors / len(errors)
+    direct = fit.weights * fit.fitted_scale[:, None]
+    through_q = np.outer(fit.fitted_scale, fit.scale) / len(errors)
+    cross = direct.T @ through_q
+    return (
+        second[0, 0] * direct.T @ direct
+        + second[0, 1] * (cross + cross.T)
+        + second[1, 1] * through_q.T @ through_q
+    )
