@@ -1,38 +1,21 @@
-"""Files that appear whole or not at all."""
+"""Frames to and from Parquet and CSV."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from optrisk.atomic import PathLike, atomic
 from optrisk.errors import InputError
-
-PathLike = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"optrisk.format"
 # Text that a spreadsheet would run as a formula.
 _FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
-
-
-@contextmanager
-def atomic(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path, with the same name, that replaces `path` if the block succeeds."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".partial", dir=target.parent))
-    try:
-        yield folder / target.name
-        (folder / target.name).replace(target)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -76,14 +59,31 @@ def read_parquet(
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write `frame`; text that starts like a formula gets a leading apostrophe."""
+    with atomic(path) as partial:
+        partial.write_text(csv_text(frame), encoding="utf-8", newline="")
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """`frame` as CSV; text that starts like a formula gets a leading apostrophe."""
     safe = frame.rename(columns=lambda name: _as_text(pd.Series([str(name)])).iloc[0])
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind == "O":
             safe.isetitem(position, _as_text(safe.iloc[:, position]))
-    with atomic(path) as partial:
-        safe.to_csv(partial, index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
     return cells.astype(object).replace(_FORMULA, "'", regex=True)
+
+
+def join_parquet(parts: Sequence[PathLike], path: PathLike) -> None:
+    """Stack files of one schema, holding a row group at a time."""
+    with parquet_writer(path, pq.read_schema(parts[0])) as writer:
+        for part in map(pq.ParquetFile, parts):
+            for group in range(part.num_row_groups):
+                writer.write_table(part.read_row_group(group))
+
+
+def join_csv(parts: Sequence[PathLike], path: PathLike) -> None:
+    frames = [pd.read_csv(part, dtype=str, keep_default_na=False) for part in parts]
+    write_csv(pd.concat(frames), path)

@@ -48,6 +48,19 @@ class Chains:
     def chain_of_quote(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    def part(self, first: int, stop: int) -> "Chains":
+        """Chains `first` to `stop - 1`, sharing this batch's memory."""
+        quotes = slice(self.starts[first], self.starts[stop])
+        dividends = slice(self.dividend_starts[first], self.dividend_starts[stop])
+        rows = dict.fromkeys(["strike", "is_call", "bid", "ask", "mid"], quotes)
+        rows |= dict.fromkeys(["dividend_times", "dividend_amounts"], dividends)
+        parts = {
+            name: all_[rows.get(name, slice(first, stop))] for name, all_ in vars(self).items()
+        }
+        parts["starts"] = self.starts[first : stop + 1] - quotes.start
+        parts["dividend_starts"] = self.dividend_starts[first : stop + 1] - dividends.start
+        return Chains(**parts)
+
     @classmethod
     def from_frame(cls, quotes: pd.DataFrame, dividends: pd.DataFrame | None = None) -> "Chains":
         """Unpack quotes that have the columns and order of the quotes table.

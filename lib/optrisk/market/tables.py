@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from optrisk.arrays import Ints
-from optrisk.storage import PathLike, write_parquet
+from optrisk.atomic import PathLike
+from optrisk.storage import write_parquet
 
 DAYS_PER_YEAR = 365.0
 CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
@@ -88,11 +90,18 @@ def chain_starts(quotes: pd.DataFrame) -> Ints:
 
 
 def stream_quotes(
-    path: PathLike, columns: Sequence[str] | None = None, rows: int = 500_000
+    path: PathLike,
+    columns: Sequence[str] | None = None,
+    dates: pd.DatetimeIndex | None = None,
+    rows: int = 500_000,
 ) -> Iterator[pd.DataFrame]:
     """Sorted quotes in pieces of about `rows`, never splitting an underlying's day."""
     held = pd.DataFrame()
     for batch in pq.ParquetFile(path, pre_buffer=False).iter_batches(rows, columns=columns):
+        if dates is not None:
+            batch = batch.filter(pc.is_in(batch["date"], pa.array(dates, _DATE)))
+        if not len(batch):
+            continue
         quotes = batch.to_pandas()
         if len(held):
             quotes = pd.concat([held, quotes], ignore_index=True)

@@ -31,6 +31,7 @@ class Table:
     frame: pd.DataFrame
     notes: Sequence[str] = ()
     formats: Mapping[str, str] = field(default_factory=dict)
+    simulated: bool = False  # True if it rests on a simulation of its own, whatever the source.
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Figure:
     figure: "matplotlib.figure.Figure"
     frame: pd.DataFrame
     notes: Sequence[str] = ()
+    simulated: bool = False
 
 
 def table_frame(lines: Sequence[tuple[str, str, str, Mapping[str, float]]]) -> pd.DataFrame:

@@ -1,0 +1,41 @@
+"""Both papers, from quotes to report. Each exhibit is a target: `snakemake -j 2 results/table5.csv`."""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.basedir)
+sys.path.insert(0, str(ROOT / "lib"))
+
+if Path("config.yaml").exists():
+
+    configfile: "config.yaml"
+
+
+include: "rules/common.smk"
+# Sources
+include: "rules/simulated.smk"
+include: "rules/wrds.smk"
+include: "rules/files.smk"
+include: "rules/series.smk"
+# The density paper
+include: "rules/densities.smk"
+include: "rules/heston.smk"
+include: "rules/accuracy.smk"
+include: "rules/density_panels.smk"
+include: "rules/density_paper.smk"
+# The IPCA paper
+include: "rules/ipca_panels.smk"
+include: "rules/ipca_paper.smk"
+# Publishing
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        buildable_exhibits,
+        report=f"{RESULTS}/report.html",

@@ -1,0 +1,30 @@
+"""The `optrisk` command."""
+
+import sys
+
+import typer
+
+from optrisk.cli import ipca, rnd, run
+from optrisk.errors import OptriskError
+
+app = typer.Typer(
+    help="Risk-neutral densities and option factor models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("rnd")(rnd.command)
+app.command("ipca")(ipca.command)
+app.command(
+    "run",
+    add_help_option=False,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)(run.command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (OptriskError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,193 @@
+"""Fit many chains with one method: filters, threads, checks and metrics."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import ValidationError
+
+from optrisk.arrays import Bools, Floats
+from optrisk.density.batch import Chains, Fits
+from optrisk.density.forward import implied_forwards
+from optrisk.density.metrics import METRICS, normalise, risk_metrics
+from optrisk.density.registry import Method, method_named
+from optrisk.errors import InputError
+from optrisk.market.filters import filter_quotes
+from optrisk.market.tables import CHAIN_KEYS, SCHEMAS
+from optrisk.settings.filters import Filters
+from optrisk.settings.section import Section, explain
+
+PAPER_FILTERS = Filters()
+BATCH_SIZE = 128
+MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
+
+RESULT_KEYS = [*CHAIN_KEYS, "method"]
+SKIPPED_COLUMNS = [*RESULT_KEYS, "reason"]
+BANDS = [f"{metric}_{end}" for metric in ("var", "es", "vol", "skew") for end in ("low", "high")]
+_NUMBERS = ["forward", "discount", *METRICS, "raw_mass", *BANDS, "repriced", "screened"]
+_KEY_FIELDS = [*(SCHEMAS["quotes"].field(key) for key in CHAIN_KEYS), ("method", pa.string())]
+METRIC_SCHEMA = pa.schema([*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS)])
+DENSITY_SCHEMA = pa.schema(
+    [
+        *_KEY_FIELDS,
+        *((name, pa.list_(pa.float64())) for name in ("x", "pdf", "pdf_low", "pdf_high")),
+    ]
+)
+
+
+@dataclass
+class Fitted:
+    metrics: pd.DataFrame  # A row for each fitted chain; a method may add columns of its own.
+    curves: dict[str, list[Floats]]  # `x`, `pdf` and any bands, in the order of `metrics`.
+    skipped: pd.DataFrame  # Every other chain, with its reason.
+    quotes: pd.DataFrame  # Those that the method was given, with its price as `fitted`.
+    dropped: dict[str, int]  # Quotes that each filter took away.
+
+    @property
+    def densities(self) -> pd.DataFrame:
+        keys = self.metrics[RESULT_KEYS]
+        return keys.assign(**self.curves) if self.curves else keys.iloc[:0]
+
+
+def fit_chains(
+    quotes: pd.DataFrame,
+    method: str,
+    *,
+    filters: Filters | None = PAPER_FILTERS,
+    dividends: pd.DataFrame | None = None,
+    tail_level: float = 0.1,
+    jobs: int = 1,
+    progress: Callable[[int], object] = lambda chains: None,
+    **options: Any,
+) -> Fitted:
+    """Fit every chain in `quotes`, which has the columns and order of the quotes table.
+
+    `filters` do not apply to a method that screens quotes itself. `progress` is told of each
+    further number of chains done. `options` are the method's own settings.
+    """
+    chosen = method_named(method)
+    estimator = _estimator(chosen, tail_level, options)
+    failures, dropped = [], {}
+    if filters and not chosen.takes_raw_quotes:
+        filtered = filter_quotes(quotes, filters)
+        quotes, dropped = filtered.quotes, dict(filtered.dropped)
+        failures.append(filtered.skipped)
+        progress(len(filtered.skipped))
+    chains = Chains.from_frame(quotes, dividends)
+
+    def fit_batch(first: int) -> list[Fits]:
+        batch = chains.part(first, min(first + BATCH_SIZE, len(chains)))
+        fits = _fit_around_failures(batch, estimator, tail_level)
+        progress(len(batch))
+        return fits
+
+    with ThreadPoolExecutor(jobs) as pool:
+        parts = [
+            part for fits in pool.map(fit_batch, range(0, len(chains), BATCH_SIZE)) for part in fits
+        ]
+    reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
+    keys = chains.keys.assign(method=method)
+    failed = reasons != ""
+    failures.append(keys[failed].assign(reason=reasons[failed]))
+    skipped = pd.concat(failures).assign(method=method)[SKIPPED_COLUMNS].astype({"reason": str})
+    numbers, curves = _successes(parts)
+    return Fitted(
+        metrics=keys[~failed].reset_index(drop=True).join(numbers),
+        curves=curves,
+        skipped=skipped.sort_values(["date", *CHAIN_KEYS], ignore_index=True),
+        quotes=quotes.assign(fitted=np.concatenate([[], *(part.prices for part in parts)])),
+        dropped=dropped,
+    )
+
+
+def _estimator(method: Method, tail_level: float, options: dict) -> Callable[[Chains], Fits]:
+    if not 0 < tail_level <= 0.5:
+        raise InputError(
+            f"tail_level is a probability of at most 0.5, such as 0.1, not {tail_level}."
+        )
+    model = pkgutil.resolve_name(method.settings) if method.settings else Section
+    try:
+        checked = model(**options).model_dump()
+    except ValidationError as error:
+        raise InputError(f"Wrong option for this method. {explain(error)}") from None
+    bands = {"tail_level": tail_level} if method.takes_raw_quotes else {}
+    return partial(importlib.import_module(method.module).fit, **checked, **bands)
+
+
+def _fit_around_failures(
+    chains: Chains, estimator: Callable[[Chains], Fits], tail_level: float
+) -> list[Fits]:
+    """Fit a batch; if one chain would stop it, halve the batch until that chain is alone."""
+    if np.any(chains.years <= 0):
+        reason = "expires on its quote date"
+    elif np.diff(chains.starts).max() > MAX_QUOTES:
+        reason = f"has more than {MAX_QUOTES:,} quotes"
+    else:
+        try:
+            forward, discount = implied_forwards(chains)
+            priced = replace(chains, forward=forward, discount=discount)
+            return [_measured(priced, estimator(priced), tail_level)]
+        except (ArithmeticError, np.linalg.LinAlgError) as error:
+            reason = f"numerical failure: {error}"
+    if len(chains) == 1:
+        return [Fits([reason], prices=np.full(len(chains.strike), np.nan))]
+    halves = chains.part(0, len(chains) // 2), chains.part(len(chains) // 2, len(chains))
+    return [fits for half in halves for fits in _fit_around_failures(half, estimator, tail_level)]
+
+
+def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
+    """Normalise the densities, add their metrics, and fail any that is not finite."""
+    columns = {"forward": chains.forward, "discount": chains.discount}
+    curves = {}
+    if fits.x is not None and fits.pdf is not None:
+        x = np.ascontiguousarray(fits.x)
+        pdf, mass = normalise(x, fits.pdf)
+        curves = {"x": x, "pdf": pdf, **fits.curves}
+        columns |= dict(zip(METRICS, risk_metrics(x, pdf, chains.years, tail_level).T, strict=True))
+        columns["raw_mass"] = mass
+    columns |= fits.columns
+    finite = np.all([np.isfinite(columns[name]) for name in METRICS if name in columns], axis=0)
+    reasons = [
+        reason or ("" if is_finite else "the fit has no finite moments")
+        for reason, is_finite in zip(fits.reasons, finite, strict=True)
+    ]
+    prices = np.full(len(chains.strike), np.nan)
+    if fits.prices is not None:
+        prices = np.where(_succeeded(reasons)[chains.chain_of_quote], fits.prices, np.nan)
+        columns["repriced"] = _repriced_share(chains, prices, columns["forward"])
+    return Fits(reasons, prices=prices, columns=columns, curves=curves)
+
+
+def _repriced_share(chains: Chains, prices: Floats, forward: Floats) -> Floats:
+    """Of out-of-the-money quotes with a bid and a spread, the share priced within it."""
+    chain = chains.chain_of_quote
+    out_of_money = chains.is_call == (chains.strike >= forward[chain])
+    counted = out_of_money & (chains.bid > 0) & (chains.ask > chains.bid)
+    within = counted & (chains.bid <= prices) & (prices <= chains.ask)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(chain, within, len(chains)) / np.bincount(chain, counted, len(chains))
+
+
+def _succeeded(reasons: list[str]) -> Bools:
+    return np.array([not reason for reason in reasons])
+
+
+def _successes(parts: list[Fits]) -> tuple[pd.DataFrame, dict[str, list[Floats]]]:
+    """The metrics and curves of the chains that were fitted."""
+    columns: dict[str, list[Floats]] = {name: [] for name in _NUMBERS}
+    curves: dict[str, list[Floats]] = {}
+    for part in parts:
+        good = _succeeded(part.reasons)
+        for name, values in part.columns.items():
+            columns.setdefault(name, []).append(values[good])
+        for name, rows in part.curves.items():
+            curves.setdefault(name, []).extend(rows[row] for row in np.flatnonzero(good))
+    numbers = {name: np.concatenate(values) for name, values in columns.items() if values}
+    return pd.DataFrame(numbers, dtype=float).reindex(columns=list(columns)), curves

@@ -1,0 +1,67 @@
+"""Drafts: an exhibit's files in one archive, or a note of what the exhibit lacks.
+
+Whether a sample is large enough shows only once the exhibit is computed. With a draft in
+between, the default run can list such exhibits and go on, while asking for one by name fails.
+"""
+
+import csv
+import sys
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from optrisk.atomic import PathLike, atomic
+from optrisk.errors import InsufficientData
+
+LACKING = "lacking.txt"
+
+
+def exhibit_files(name: str) -> list[str]:
+    return [
+        name + end for end in ((".pdf", ".png", ".csv") if "figure" in name else (".csv", ".tex"))
+    ]
+
+
+def write_draft(path: PathLike, files: Mapping[str, bytes]) -> None:
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # Undated, so reruns are identical.
+
+
+def read_draft(path: PathLike) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def publish(draft: PathLike, targets: Iterable[PathLike]) -> None:
+    """Copy an exhibit's files out of its draft."""
+    files = read_draft(draft)
+    if LACKING in files:
+        raise InsufficientData(f"{Path(draft).stem} cannot be built. {files[LACKING].decode()}")
+    for target in targets:
+        with atomic(target) as partial:
+            partial.write_bytes(files[partial.name])
+
+
+def write_inventory(
+    path: PathLike, drafts: Mapping[str, PathLike], unsupplied: Mapping[str, str]
+) -> None:
+    """List every exhibit with what it lacks, and withdraw earlier copies of those that lack."""
+    lacks = {name: read_draft(draft).get(LACKING, b"").decode() for name, draft in drafts.items()}
+    lacks |= unsupplied
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([("exhibit", "lacks"), *lacks.items()])
+    for name, reason in lacks.items():
+        if reason:
+            print(f"Not built: {name}. {reason}", file=sys.stderr)
+            for stale in exhibit_files(name):
+                (Path(path).parent / stale).unlink(missing_ok=True)
+
+
+def read_inventory(path: PathLike) -> dict[str, str]:
+    with open(path, encoding="utf-8", newline="") as file:
+        return {row["exhibit"]: row["lacks"] for row in csv.DictReader(file)}
+
+
+def built_exhibits(inventory: PathLike) -> list[str]:
+    return [name for name, reason in read_inventory(inventory).items() if not reason]

@@ -1,0 +1,133 @@
+"""Quotes -> filtered chains -> densities and their metrics, a year at a time."""
+
+SHARDS = config["density"]["shards"]
+
+
+def fit_settings(wildcards):
+    return tracked(
+        "densities/fit.py",
+        modules=[METHODS[wildcards.method].module],
+        method=wildcards.method,
+        shard=int(wildcards.get("shard", 0)),
+        shards=SHARDS,
+        tail_level=config["density"]["tail_level"],
+        **config.get(wildcards.method, {}),
+    )
+
+
+def chain_settings(script, **settings):
+    return tracked(
+        script,
+        index=config["index"],
+        filters=config["filters"],
+        stocks=config["stocks"],
+        as_published=config["as_published"],
+        horizon_days=config["density"]["horizon_days"],
+        **settings,
+    )
+
+
+wildcard_constraints:
+    sample="|earnings/",
+    shard=r"\d+",
+
+
+rule activity:
+    input:
+        quotes=market("quotes", [0]),
+    output:
+        activity=f"{RESULTS}/activity/{{year}}.parquet",
+    params:
+        settings=tracked("densities/activity.py"),
+    log:
+        f"{LOGS}/activity/{{year}}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(15),
+    script:
+        "../scripts/densities/activity.py"
+
+
+rule chains:
+    input:
+        quotes=market("quotes", [0]),
+        activity=lambda wildcards: expand(
+            rules.activity.output.activity, year=years_around(wildcards, [-1, 0])
+        ),
+        members=market("members", [0], optional=True),
+        # December's windows lead up to announcements in the next year.
+        earnings=branch(
+            lambda wildcards: bool(wildcards.sample), then=market("earnings", [0, 1]), otherwise=[]
+        ),
+    output:
+        chains=f"{RESULTS}/{{sample}}chains/{{year}}.parquet",
+        counts=f"{RESULTS}/{{sample}}chains/{{year}}.filters.csv",
+        skipped=f"{RESULTS}/{{sample}}chains/{{year}}.skipped.csv",
+    params:
+        settings=lambda wildcards: chain_settings(
+            "densities/chains.py",
+            **(
+                {"earnings_days": config["density"]["earnings_days"]}
+                if wildcards.sample
+                else {"every_day": config["density"]["every_day"]}
+            ),
+        ),
+    log:
+        f"{LOGS}/{{sample}}chains/{{year}}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
+    script:
+        "../scripts/densities/chains.py"
+
+
+FITS = f"{RESULTS}/{{sample}}rnd/{{method}}/{{year}}"
+SHARD = FITS if SHARDS == 1 else f"{FITS}.shard{{shard}}"
+kept = temp if SHARDS > 1 else str
+
+
+rule densities:
+    input:
+        chains=rules.chains.output.chains,
+        dividends=market("dividends", [-1, 0], optional=True),
+    output:
+        densities=kept(f"{SHARD}.parquet"),
+        skipped=kept(f"{SHARD}.skipped.csv"),
+    params:
+        settings=fit_settings,
+    log:
+        SHARD.replace(RESULTS, LOGS, 1) + ".log",
+    conda:
+        "../envs/core.yaml"
+    threads: config["density"]["threads"]
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(60),
+    script:
+        "../scripts/densities/fit.py"
+
+
+if SHARDS > 1:
+
+    rule join_shards:
+        input:
+            densities=expand(f"{SHARD}.parquet", shard=range(SHARDS), allow_missing=True),
+            skipped=expand(f"{SHARD}.skipped.csv", shard=range(SHARDS), allow_missing=True),
+        output:
+            densities=f"{FITS}.parquet",
+            skipped=f"{FITS}.skipped.csv",
+        params:
+            settings=tracked("densities/join_shards.py"),
+        log:
+            f"{LOGS}/{{sample}}rnd/{{method}}/{{year}}.log",
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(2000),
+            runtime=growing(20),
+        script:
+            "../scripts/densities/join_shards.py"

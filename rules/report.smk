@@ -1,0 +1,66 @@
+"""Drafts -> each exhibit's files, the list of exhibits, and the report."""
+
+from optrisk.workflow.drafts import built_exhibits, exhibit_files
+
+FIGURES = [name for name in EXHIBITS if "figure" in name]
+TABLES = [name for name in EXHIBITS if name not in FIGURES]
+UNSUPPLIED = {name: lacking(needs) for name, needs in EXHIBITS.items() if lacking(needs)}
+DRAFTS = {name: draft(name) for name in EXHIBITS if name not in UNSUPPLIED}
+
+
+def draft_to_publish(wildcards):
+    if wildcards.name in UNSUPPLIED:
+        refuse(f"{wildcards.name}: {UNSUPPLIED[wildcards.name]}")
+    return DRAFTS[wildcards.name]
+
+
+def buildable_exhibits(wildcards):
+    names = built_exhibits(checkpoints.inventory.get().output.inventory)
+    return [f"{RESULTS}/{file}" for name in names for file in exhibit_files(name)]
+
+
+rule publish_table:
+    input:
+        draft=draft_to_publish,
+    output:
+        files=multiext(f"{RESULTS}/{{name}}", ".csv", ".tex"),
+    params:
+        settings=tracked("report/publish.py"),
+    log:
+        f"{LOGS}/publish/{{name}}.log",
+    wildcard_constraints:
+        name="|".join(TABLES) or "table",
+    conda:
+        "../envs/core.yaml"
+    localrule: True
+    resources:
+        mem_mb=growing(200),
+        runtime=growing(2),
+    script:
+        "../scripts/report/publish.py"
+
+
+use rule publish_table as publish_figure with:
+    output:
+        files=multiext(f"{RESULTS}/{{name}}", ".pdf", ".png", ".csv"),
+    wildcard_constraints:
+        name="|".join(FIGURES) or "figure",
+
+
+checkpoint inventory:
+    input:
+        drafts=list(DRAFTS.values()),
+    output:
+        inventory=f"{RESULTS}/exhibits.csv",
+    params:
+        settings=tracked("report/inventory.py", names=list(DRAFTS), unsupplied=UNSUPPLIED),
+    log:
+        f"{LOGS}/inventory.log",
+    conda:
+        "../envs/core.yaml"
+    localrule: True
+    resources:
+        mem_mb=growing(500),
+        runtime=growing(5),
+    script:
+        "../scripts/report/inventory.py"

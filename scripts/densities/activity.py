@@ -1,0 +1,6 @@
+from optrisk.market.activity import daily_activity
+from optrisk.storage import write_parquet
+from optrisk.workflow.job import job
+
+with job(snakemake):
+    write_parquet(daily_activity(snakemake.input.quotes[0]), snakemake.output.activity)
