@@ -1,0 +1,32 @@
+"""What both solvers of the constrained GP take and return."""
+
+from typing import NamedTuple
+
+from optrisk.arrays import Bools, Floats, Ints
+
+
+class Model(NamedTuple):
+    """The prior. Lengths are on the unit interval; noise is a deviation over the amplitude."""
+
+    matern: bool  # Matérn 5/2 in place of the squared exponential.
+    knots: int
+    nugget: float
+    length_scale: tuple[float, float]
+    noise_ratio: tuple[float, float]
+
+
+class Sides(NamedTuple):
+    """The calls or the puts of many chains: side i owns quotes `starts[i]:starts[i + 1]`."""
+
+    starts: Ints
+    is_call: Bools
+    position: Floats  # Strike over 2 S exp(r tau), in [0, 1].
+    price: Floats  # Over spot.
+
+
+class Curves(NamedTuple):
+    """A row for each side: Eq. 13's prices at the knots (NaN if unsolved), and its prior."""
+
+    knot_prices: Floats
+    length_scale: Floats
+    noise_ratio: Floats
