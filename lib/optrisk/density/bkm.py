@@ -11,10 +11,10 @@ is exact; the article's fourth-order series for it breaks down as total volatili
 
 import numpy as np
 
-from optrisk.density.batch import Chains, Fits
-from optrisk.density.smile import Status, explain, flag
+from optrisk.density.batch import Chains, Fits, reasons_for
+from optrisk.density.smile import MESSAGES, Status, flag
 from optrisk.density.smile_density import grid
-from optrisk.density.spline import STRIKES_NEEDED, fit_splines, smile_on_rows
+from optrisk.density.spline import fit_splines, smile_on_rows
 from optrisk.pricing.black import black_prices
 
 NODES = 64  # Gauss-Legendre nodes on each side of the forward.
@@ -46,4 +46,4 @@ def fit(chains: Chains) -> Fits:
             "skew": skew,
             "kurt": kurt,
         }
-    return Fits(explain(status, STRIKES_NEEDED), columns=columns)
+    return Fits(reasons_for(status, MESSAGES), columns=columns)

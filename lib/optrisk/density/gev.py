@@ -17,13 +17,14 @@ from optrisk.density.batch import Chains, Fits
 from optrisk.density.smile import Status, flag, quote_moneyness
 from optrisk.density.smile_density import density_fits, grid, quote_prices, smile_cdf
 from optrisk.density.smoothing import evaluate
-from optrisk.density.spline import STRIKES_NEEDED, Splines, fit_splines, smile_at, smile_on_rows
+from optrisk.density.spline import Splines, fit_splines, smile_at, smile_on_rows
 from optrisk.pricing.black import black_price
 
 JOIN_PROBABILITY = 0.05
 LEAST_SPAN = 0.03  # Of probability, between the join and the outermost quote.
 LEAST_PROBABILITY = 0.001  # Quotes farther out are a tick or two, and say little of the shape.
 REPRICED_OPTIONS = 10
+SHARP = 1e-12  # The tails replace the spline's corners, so rounding them would only bend the body.
 LOWEST_SHAPE, HIGHEST_SHAPE = -1.0, 0.45  # A bounded density and a finite variance.
 
 
@@ -49,8 +50,8 @@ def fit(chains: Chains) -> Fits:
     owner = chains.chain_of_quote
     with np.errstate(all="ignore"):
         k = quote_moneyness(chains)
-        _, cdf = smile_on_rows(splines, edges)
-        prices = quote_prices(chains, smile_at(splines, chains.starts, k)[0])
+        _, cdf = smile_on_rows(splines, edges, SHARP)
+        prices = quote_prices(chains, smile_at(splines, chains.starts, k, SHARP)[0])
         unit, strike = (chains.forward * chains.discount)[owner], np.exp(k)
         intrinsic = np.maximum(np.where(chains.is_call, 1 - strike, strike - 1), 0.0)
         tails = {side: _tails(splines, side) for side in (-1.0, 1.0)}
@@ -62,7 +63,7 @@ def fit(chains: Chains) -> Fits:
             time_value, _ = Tail(*(values[owner] for values in tail)).beyond(distance)
             prices = np.where(distance > 0, unit * (time_value + intrinsic), prices)
         flag(status, ~(tails[-1.0].join < tails[1.0].join), Status.NO_TAIL)
-        return density_fits(chains, x, cdf, prices, status, STRIKES_NEEDED)
+        return density_fits(chains, x, cdf, prices, status)
 
 
 def _tails(splines: Splines, side: float) -> Tail:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optrisk.arrays import Floats, Ints
+from optrisk.arrays import Bools, Floats, Ints
 from optrisk.compiled import kernel
-from optrisk.density.batch import Chains, reasons_for
+from optrisk.density.batch import Chains
 from optrisk.pricing.black import implied_total_vols
 
+STRIKES_NEEDED = 3
 BLEND_WIDTH = 0.25  # Calls and puts are blended within this many total volatilities of the forward.
 SMALLEST_PRICE = 1e-10  # Of the forward.
 OUTLIER_RATIO = 1.5
@@ -32,8 +33,10 @@ class Status(IntEnum):
     NO_TAIL = 7
 
 
-MESSAGES = {
-    Status.TOO_FEW: "fewer than {needed} strikes have an out-of-the-money implied volatility",
+MESSAGES: dict[int, str] = {
+    Status.TOO_FEW: (
+        f"fewer than {STRIKES_NEEDED} strikes have a usable out-of-the-money implied volatility"
+    ),
     Status.TOO_VOLATILE: f"total implied volatility (sigma x root time) is over {LARGEST_VOL:g}",
     Status.MISSES_QUOTES: (
         f"prices are too noisy: the smile misses half the volatilities by over {LARGEST_MISS:.0%}"
@@ -59,12 +62,7 @@ class Smiles(NamedTuple):
         return np.repeat(np.arange(len(self.scale)), np.diff(self.starts))
 
 
-def explain(status: Ints, needed: int) -> list[str]:
-    """The reason for each chain's status, for a method that needs `needed` strikes."""
-    return reasons_for(status, {int(s): text.format(needed=needed) for s, text in MESSAGES.items()})
-
-
-def flag(status: Ints, failed: np.ndarray, reason: Status) -> None:
+def flag(status: Ints, failed: Bools, reason: Status) -> None:
     """Give `reason` to the failed chains that have none yet."""
     status[failed & (status == Status.FITTED)] = reason
 
@@ -73,7 +71,7 @@ def quote_moneyness(chains: Chains) -> Floats:
     return np.log(chains.strike / chains.forward[chains.chain_of_quote])
 
 
-def implied_smiles(chains: Chains, needed: int) -> tuple[Smiles, Ints]:
+def implied_smiles(chains: Chains) -> tuple[Smiles, Ints]:
     """Each chain's out-of-the-money midpoint volatilities, and its status."""
     owner = chains.chain_of_quote
     with np.errstate(all="ignore"):
@@ -100,7 +98,7 @@ def implied_smiles(chains: Chains, needed: int) -> tuple[Smiles, Ints]:
     keep = _consistent(np.searchsorted(owner, bounds), vol)
     scale = _level_at_the_money(owner[keep], k[keep], vol[keep], len(chains))
     status = np.zeros(len(chains), np.int64)
-    flag(status, np.bincount(owner[keep], minlength=len(chains)) < needed, Status.TOO_FEW)
+    flag(status, np.bincount(owner[keep], minlength=len(chains)) < STRIKES_NEEDED, Status.TOO_FEW)
     flag(status, scale > LARGEST_VOL, Status.TOO_VOLATILE)
     keep &= status[owner] == Status.FITTED
     starts = np.searchsorted(owner[keep], bounds)
@@ -123,7 +121,7 @@ def _vol_errors(owner: Ints, k: Floats, vol: Floats, half_spread: Floats, level:
 
 
 def _level_at_the_money(owner: Ints, k: Floats, vol: Floats, chains: int) -> Floats:
-    """The middle one of the three volatilities nearest the forward, which one bad quote can't set."""
+    """The median of the three volatilities nearest the forward, so one bad quote cannot set it."""
     order = np.lexsort((np.abs(k), owner))
     starts = np.searchsorted(owner[order], np.arange(chains + 1))
     nearest = np.minimum(starts[:-1, None] + np.arange(3), starts[1:, None] - 1)
@@ -133,19 +131,21 @@ def _level_at_the_money(owner: Ints, k: Floats, vol: Floats, chains: int) -> Flo
 
 @kernel
 def median(values: Floats) -> float:
-    """By insertion sort, which compiles far faster than numpy's and suits arrays this short."""
-    ranked = np.empty(len(values))
-    for i in range(len(values)):
-        j = i
-        while j > 0 and ranked[j - 1] > values[i]:
-            ranked[j] = ranked[j - 1]
-            j -= 1
-        ranked[j] = values[i]
+    """By Shell's sort, which compiles far faster than numpy's median."""
+    ranked, gap = values.copy(), len(values)
+    while gap > 1:
+        gap = gap // 3 + 1
+        for i in range(gap, len(ranked)):
+            moved, j = ranked[i], i
+            while j >= gap and ranked[j - gap] > moved:
+                ranked[j] = ranked[j - gap]
+                j -= gap
+            ranked[j] = moved
     return (ranked[len(values) // 2] + ranked[(len(values) - 1) // 2]) / 2
 
 
 @kernel
-def _consistent(starts: Ints, vol: Floats) -> np.ndarray:
+def _consistent(starts: Ints, vol: Floats) -> Bools:
     """False where a volatility is far from the median of the five around it.
 
     The two outer strikes of each wing get twice the room, since smiles are steep there.

@@ -6,8 +6,8 @@ import numpy as np
 
 from optrisk.arrays import Floats, Ints
 from optrisk.compiled import kernel
-from optrisk.density.batch import Chains, Fits
-from optrisk.density.smile import Smiles, Status, explain, flag, quote_moneyness
+from optrisk.density.batch import Chains, Fits, reasons_for
+from optrisk.density.smile import MESSAGES, Smiles, Status, flag, quote_moneyness
 from optrisk.pricing.black import black_prices, norm_cdf, norm_pdf
 
 POINTS = 301
@@ -54,9 +54,7 @@ def quote_prices(chains: Chains, vol: Floats) -> Floats:
     return unit * black_prices(1.0, np.exp(quote_moneyness(chains)), vol, chains.is_call)
 
 
-def density_fits(
-    chains: Chains, x: Floats, cdf: Floats, prices: Floats, status: Ints, needed: int
-) -> Fits:
+def density_fits(chains: Chains, x: Floats, cdf: Floats, prices: Floats, status: Ints) -> Fits:
     """Difference the CDF at the cells' edges into a density of S_T/S, and fail absurd ones."""
     mass = np.diff(cdf, axis=1)
     kept = np.maximum(mass, 0.0)
@@ -67,4 +65,4 @@ def density_fits(
     flag(status, total < 1 - MOST_LOST_MASS, Status.LOST_MASS)
     flag(status, np.abs(mean - 1) > FARTHEST_MEAN * np.minimum(deviation, 0.5), Status.WRONG_MEAN)
     x = x * (chains.forward / chains.spot)[:, None]
-    return Fits(explain(status, needed), x, mass / np.diff(_edges(x), axis=1), prices)
+    return Fits(reasons_for(status, MESSAGES), x, mass / np.diff(_edges(x), axis=1), prices)

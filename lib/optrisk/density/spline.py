@@ -23,10 +23,9 @@ from optrisk.density.smile import (
 from optrisk.density.smile_density import density_fits, grid, quote_prices, smile_cdf
 from optrisk.density.smoothing import evaluate, smooth
 
-STRIKES_NEEDED = 3
 PENALTIES = 10.0 ** np.arange(-7.0, 5.1, 0.5)  # From interpolation to a straight line.
 NEGATIVE_MASS = 0.002  # Allowed between the quoted strikes.
-CORNER = 0.25  # The corner at an outer strike is rounded over this many total volatilities.
+CORNER = 0.1  # The corner at an outer strike is rounded over this many total volatilities.
 
 
 class Splines(NamedTuple):
@@ -44,25 +43,27 @@ def fit(chains: Chains) -> Fits:
     with np.errstate(all="ignore"):
         _, cdf = smile_on_rows(splines, edges)
         vol, _ = smile_at(splines, chains.starts, quote_moneyness(chains))
-        return density_fits(chains, x, cdf, quote_prices(chains, vol), status, STRIKES_NEEDED)
+        return density_fits(chains, x, cdf, quote_prices(chains, vol), status)
 
 
 def fit_splines(chains: Chains) -> tuple[Smiles, Splines, Ints]:
     """Each chain's smile, the spline through it, and its status."""
-    smiles, status = implied_smiles(chains, STRIKES_NEEDED)
+    smiles, status = implied_smiles(chains)
     splines = Splines(smiles.starts, smiles.moneyness, *_fit_all(*smiles))
     flag_misses(status, smiles, splines.value)
     return smiles, splines, status
 
 
-def smile_at(splines: Splines, starts: Ints, k: Floats) -> tuple[Floats, Floats]:
+def smile_at(
+    splines: Splines, starts: Ints, k: Floats, corner: float = CORNER
+) -> tuple[Floats, Floats]:
     """Total volatility and CDF at moneyness `k`, of which chain i owns starts[i]:starts[i + 1]."""
-    return _evaluate_all(*splines, starts, k)
+    return _evaluate_all(*splines, starts, k, corner)
 
 
-def smile_on_rows(splines: Splines, k: Floats) -> tuple[Floats, Floats]:
+def smile_on_rows(splines: Splines, k: Floats, corner: float = CORNER) -> tuple[Floats, Floats]:
     """`smile_at` for one row of moneyness a chain."""
-    vol, cdf = smile_at(splines, np.arange(len(k) + 1) * k.shape[1], k.ravel())
+    vol, cdf = smile_at(splines, np.arange(len(k) + 1) * k.shape[1], k.ravel(), corner)
     return vol.reshape(k.shape), cdf.reshape(k.shape)
 
 
@@ -90,16 +91,17 @@ def _fit_one(
     variance, miss = np.empty(n), np.empty(n)
     for i in range(n):
         variance[i] = error[i] ** 2
-    unit, chosen = 1.0, 0
+    chosen, reach = 0, len(PENALTIES)
     for _ in range(3):
         precision = 0.0
         for i in range(n):
             precision += 1 / variance[i]
         unit, best = scale**3 * precision / n, math.inf
-        for rung in range(len(PENALTIES)):
+        for rung in range(max(chosen - reach, 0), min(chosen + reach + 1, len(PENALTIES))):
             score = smooth(k, vol, variance, unit * PENALTIES[rung], value, curvature)
             if score < best - 1e-6:
                 best, chosen = score, rung
+        reach = 4  # Reweighting moves the best penalty little.
         for rung in range(chosen, len(PENALTIES)):
             smooth(k, vol, variance, unit * PENALTIES[rung], value, curvature)
             if _negative_mass(k, value, curvature) < NEGATIVE_MASS:
@@ -132,7 +134,13 @@ def _ramp(distance: float, width: float) -> tuple[float, float]:
 
 @kernel
 def _evaluate_all(
-    knot_starts: Ints, knots: Floats, value: Floats, curvature: Floats, starts: Ints, k: Floats
+    knot_starts: Ints,
+    knots: Floats,
+    value: Floats,
+    curvature: Floats,
+    starts: Ints,
+    k: Floats,
+    corner: float,
 ) -> tuple[Floats, Floats]:
     """A sharp corner where the smile turns flat would be a point mass, so it is rounded."""
     vol, cdf = np.empty(len(k)), np.empty(len(k))
@@ -143,8 +151,8 @@ def _evaluate_all(
             vol[i] = cdf[i] = math.nan
             if b > a:
                 widest = (x[-1] - x[0]) / 4
-                below, leaving_low = _ramp(x[0] - k[i], min(CORNER * abs(y[0]), widest))
-                above, leaving_high = _ramp(k[i] - x[-1], min(CORNER * abs(y[-1]), widest))
+                below, leaving_low = _ramp(x[0] - k[i], min(corner * abs(y[0]), widest))
+                above, leaving_high = _ramp(k[i] - x[-1], min(corner * abs(y[-1]), widest))
                 vol[i], slope = evaluate(x, y, bend, k[i] + below - above)
                 cdf[i] = smile_cdf(k[i], vol[i], slope * (1 - leaving_low - leaving_high))
     return vol, cdf

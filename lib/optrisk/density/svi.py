@@ -11,11 +11,9 @@ from optrisk.density.smile import flag_misses, implied_smiles, quote_moneyness
 from optrisk.density.smile_density import density_fits, grid, quote_prices, smile_cdf
 from optrisk.density.svi_calibration import PARAMETERS, calibrate, variance
 
-STRIKES_NEEDED = PARAMETERS
-
 
 def fit(chains: Chains) -> Fits:
-    smiles, status = implied_smiles(chains, STRIKES_NEEDED)
+    smiles, status = implied_smiles(chains)
     scale = smiles.scale[smiles.chain_of_point]
     standardised = (values / scale for values in (smiles.moneyness, smiles.vol, smiles.error))
     parameters = _calibrate_all(smiles.starts, smiles.scale, *standardised)
@@ -28,7 +26,7 @@ def fit(chains: Chains) -> Fits:
         flag_misses(status, smiles, smile_at(smiles.starts, smiles.moneyness)[0])
         _, cdf = smile_at(np.arange(len(chains) + 1) * edges.shape[1], edges.ravel())
         prices = quote_prices(chains, smile_at(chains.starts, quote_moneyness(chains))[0])
-        return density_fits(chains, x, cdf.reshape(edges.shape), prices, status, STRIKES_NEEDED)
+        return density_fits(chains, x, cdf.reshape(edges.shape), prices, status)
 
 
 @kernel

@@ -57,7 +57,7 @@ def _residuals(
     stiffness = STIFFNESS * math.sqrt(n)
     for j in range(len(CHECKPOINTS)):
         out[n + j] = stiffness * max(DURRLEMAN_MARGIN - durrleman(p, CHECKPOINTS[j], scale), 0.0)
-    # A faint pull towards a mild smile settles what the quotes leave open, such as an unquoted wing.
+    # A faint pull towards a mild smile settles what the quotes leave open, like an unquoted wing.
     out[-4], out[-3] = p[1] ** 2 / 2, p[2] ** 2 / 2
     out[-2], out[-1] = p[3] / 4, math.log(p[4]) / 3
     total = 0.0
@@ -181,6 +181,14 @@ def _reweight(p: Floats, z: Floats, vol: Floats, error: Floats, weight: Floats) 
 
 
 @kernel
+def _free_of_arbitrage(p: Floats, scale: float) -> bool:
+    least = math.inf
+    for z in CHECKPOINTS:
+        least = min(least, durrleman(p, z, scale))
+    return least > DURRLEMAN_MARGIN / 2
+
+
+@kernel
 def calibrate(z: Floats, vol: Floats, error: Floats, scale: float) -> Floats:
     """The parameters that fit volatilities `vol` (over `scale`) with standard errors `error`.
 
@@ -203,5 +211,11 @@ def calibrate(z: Floats, vol: Floats, error: Floats, scale: float) -> Floats:
             best_loss, best, start = loss, start, best
     for _ in range(3):
         _reweight(best, z, vol, error, weight)
+        _descend(best, z, vol, weight, scale)
+    for _ in range(4):  # Precise quotes can outweigh the penalty, so they yield until it holds.
+        if _free_of_arbitrage(best, scale):
+            break
+        for i in range(len(z)):
+            weight[i] /= 3
         _descend(best, z, vol, weight, scale)
     return best

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from optrisk.density import svi
+from optrisk.density.batch import Chains
+from support.chains import black_scholes_chain
+
+
+def raw_svi(k, a, b, rho, m, sigma):
+    return a + b * (rho * (k - m) + np.hypot(k - m, sigma))
+
+
+def one_year_chain(k, parameters):
+    vol = np.sqrt(raw_svi(k, *parameters))
+    return Chains.from_frame(black_scholes_chain(100 * np.exp(k), vol=vol, days=365, rate=0.0))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_random_smiles_and_their_densities_are_recovered(seed):
+    rng = np.random.default_rng(seed)
+    parameters = rng.uniform([0.02, 0.02, -0.9, -0.2, 0.1], [0.08, 0.12, 0.5, 0.2, 0.4])
+    chains = one_year_chain(np.linspace(-0.7, 0.5, 15), parameters)
+    fits = svi.fit(chains)
+    np.testing.assert_allclose(fits.prices, chains.mid, atol=2e-3)
+    x = np.linspace(0.5, 1.6, 221)
+    calls = one_year_chain(np.log(x), parameters).mid[: len(x)] / 100
+    density = np.diff(calls, 2) / 0.005**2
+    np.testing.assert_allclose(np.interp(x[1:-1], fits.x[0], fits.pdf[0]), density, atol=0.01)
+
+
+def test_a_smile_with_butterfly_arbitrage_is_fitted_without_it():
+    """Vogt's example, whose own density is negative near k = 0.9."""
+    vogt = (-0.0410, 0.1331, 0.3060, 0.3586, 0.4153)
+    k = np.linspace(-0.5, 1.2, 35)
+    chains = one_year_chain(k, vogt)
+    assert np.diff(np.diff(chains.mid[:35]) / np.diff(np.exp(k))).min() < -1e-5
+    fits = svi.fit(chains)
+    assert fits.reasons == [""]
+    assert fits.pdf.min() > -1e-7
+    np.testing.assert_allclose(fits.prices, chains.mid, atol=0.3)
+
+
+def test_three_strikes_give_a_mild_smile_through_them():
+    chains = one_year_chain(np.array([-0.2, 0.0, 0.2]), (0.04, 0.1, -0.5, 0.0, 0.2))
+    fits = svi.fit(chains)
+    np.testing.assert_allclose(fits.prices, chains.mid, atol=1e-3)
+    assert np.trapezoid(fits.pdf[0], fits.x[0]) == pytest.approx(1, abs=1e-3)
