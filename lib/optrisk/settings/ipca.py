@@ -1,0 +1,86 @@
+"""Settings of the IPCA paper."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from optrisk.settings.section import Section
+
+
+class Ipca(Section):
+    """Büchner and Kelly's factor model for index option returns."""
+
+    hedge_dividends: bool = Field(
+        True, description="The hedge pays the index's dividends. `as_published` omits them."
+    )
+    greeks: Literal["vendor", "computed"] = Field(
+        "vendor", description="`vendor` takes the source's volatilities and greeks if it has them."
+    )
+    grace_days: int = Field(
+        7, ge=0, le=7, description="Days that quotes may be missing at either end of a period."
+    )
+    max_bidless_ask: float = Field(
+        0.005, gt=0, le=1, description="A zero bid under a higher ask, over spot, is no quote."
+    )
+    min_delta: float = Field(0.01, ge=0, lt=0.1, description="Least absolute forward delta.")
+    max_delta: float = Field(0.5, gt=0.1, le=0.5, description="Greatest absolute forward delta.")
+    max_months: int = Field(12, ge=2, le=12, description="Longest maturity, in monthly expiries.")
+    long_months: int = Field(24, ge=12, le=60, description="Longest maturity in Table B.2.")
+    leverage_trim: float = Field(
+        0.01, ge=0, le=0.25, description="Share trimmed from each tail of embedded leverage."
+    )
+    leverage_trim_within: Literal["date", "sample"] = Field(
+        "date", description="`sample` looks ahead; `as_published` selects it."
+    )
+    scaling: Literal["rank", "minmax"] = Field(
+        "rank", description="How characteristics are mapped to [-0.5, 0.5] within each date."
+    )
+    factors: int = Field(3, ge=1, le=6, description="Latent factors of the main model.")
+    max_factors: int = Field(5, ge=1, le=6, description="Tables compare one to this many factors.")
+    bootstrap_draws: int = Field(
+        1000, ge=10, le=100_000, description="Draws of the alpha and characteristic tests."
+    )
+    factor_weights: Literal["market_value", "equal"] = Field(
+        "market_value",
+        description="Weights in the BAB and straddle factors. `equal` needs no open interest.",
+    )
+    newey_west_lags: int = Field(4, ge=0, le=24, description="Lags in time-series t-statistics.")
+    pca_min_observations: int = Field(
+        6, ge=2, le=12, description="Months that a contract needs to enter Table 5's PCA."
+    )
+    forecast_start_share: float = Field(
+        0.5, ge=0.1, le=0.9, description="Share of the months before Table 7's first forecast."
+    )
+    tangency_start_years: int = Field(
+        5, ge=1, le=50, description="Years of returns before Table 8's first portfolio."
+    )
+    target_volatility: float = Field(
+        0.1, gt=0, le=1, description="Annual volatility of tangency and test portfolios."
+    )
+    price_jump: float = Field(
+        -0.04, gt=-1, lt=0, description="A period's index return below this is a price jump."
+    )
+    vol_jump: float = Field(
+        4.0, gt=0, le=100, description="A rise of more VIX points in a period is a volatility jump."
+    )
+    bear_market: float = Field(
+        -0.25,
+        gt=-1,
+        lt=0,
+        description="A 12-month index return below this is a severe bear market.",
+    )
+    vix_regime_share: float = Field(
+        0.25,
+        gt=0,
+        lt=0.5,
+        description="Share of the months in each of the low and high VIX regimes.",
+    )
+    surface: Literal["vendor", "quotes"] = Field(
+        "vendor", description="`vendor` takes Table 14's surface from the source if it has one."
+    )
+
+    @model_validator(mode="after")
+    def _main_model_is_fitted(self) -> Self:
+        if self.factors > self.max_factors:
+            raise ValueError("ipca.factors cannot exceed ipca.max_factors")
+        return self

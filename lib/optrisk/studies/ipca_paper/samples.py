@@ -1,0 +1,83 @@
+"""The sample filters of Sec. 2. All of them look at the day of purchase only."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from optrisk.atomic import PathLike
+from optrisk.storage import read_parquet
+from optrisk.studies.ipca_paper.contracts import DEFECTS
+from optrisk.studies.ipca_paper.returns import CLOSINGS
+
+Bounds = tuple[float, float]
+
+
+def select(
+    returns: pd.DataFrame,
+    max_months: int = 12,
+    deltas: Bounds = (0.01, 0.5),
+    leverage_trim: float = 0.01,
+    leverage_bounds: Bounds | None = None,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows that pass, and how many each filter dropped, in the paper's order.
+
+    Embedded leverage is trimmed within each date, unless `leverage_bounds` fixes the cut-offs.
+    """
+    leverage = returns["embed_lev"].where(_tradable(returns))
+    by_date = leverage.groupby(returns["date"])
+    low, high = leverage_bounds or (
+        by_date.transform("quantile", share) for share in (leverage_trim, 1 - leverage_trim)
+    )
+    failures = {
+        **{defect: returns["defect"] == defect for defect in DEFECTS},
+        "No open interest": returns["open_interest"] <= 0,
+        "Extreme embedded leverage": ~leverage.between(low, high),
+        "Forward delta out of range": ~returns["delta"].abs().between(*deltas),
+        "Maturity out of range": returns["months"] > max_months,
+    }
+    first = np.select(list(failures.values()), range(len(failures)), len(failures))
+    dropped = pd.Series(np.bincount(first, minlength=len(failures) + 1)[:-1], index=list(failures))
+    return returns[first == len(failures)].drop(columns="defect"), dropped
+
+
+def build_sample(
+    yearly_returns: Sequence[PathLike],
+    max_months: int,
+    deltas: Bounds,
+    leverage_trim: float,
+    trim_within_date: bool,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Filter a year at a time. Returns the sample and its counts: `panel`, `row`, `count`."""
+    bounds = None
+    if not trim_within_date:
+        pooled = read_parquet(yearly_returns, columns=["embed_lev", "defect", "open_interest"])
+        bounds = tuple(
+            pooled["embed_lev"][_tradable(pooled)].quantile([leverage_trim, 1 - leverage_trim])
+        )
+    years = [
+        select(read_parquet(path), max_months, deltas, leverage_trim, bounds)
+        for path in yearly_returns
+    ]
+    sample = pd.concat([kept for kept, _ in years], ignore_index=True)
+    dropped = pd.concat([dropped for _, dropped in years], axis=1).sum(axis=1)
+    counts = {
+        "Filters": {
+            "Quotes of standard monthly contracts": len(sample) + dropped.sum(),
+            **dropped,
+            "Kept": len(sample),
+            "Kept with open interest unknown": sample["open_interest"].isna().sum(),
+        },
+        "Returns": {f"Closed at {how}": (sample["closed_at"] == how).sum() for how in CLOSINGS},
+        "Daily marks": {
+            "All": sample["marks"].sum(),
+            "From a carried volatility": sample["imputed_marks"].sum(),
+        },
+    }
+    lines = [(panel, row, n) for panel, rows in counts.items() for row, n in rows.items()]
+    return sample, pd.DataFrame(lines, columns=["panel", "row", "count"])
+
+
+def _tradable(returns: pd.DataFrame) -> pd.Series:
+    """A source without open interest skips that filter."""
+    return returns["defect"].isna() & ~(returns["open_interest"] <= 0)

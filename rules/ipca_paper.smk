@@ -1,0 +1,52 @@
+"""The IPCA paper's exhibits. optrisk/studies/ipca_paper/catalogue.py says what each one reads."""
+
+from optrisk.studies.ipca_paper.catalogue import CATALOGUE, MODEL_FILES
+from optrisk.studies.ipca_paper.specifications import NESTED, SPECIFICATIONS
+
+for name, exhibit in CATALOGUE.items():
+    declare([f"ipca/{name}"], needs=["index", *exhibit.series])
+
+
+def ipca_exhibit_inputs(wildcards):
+    exhibit = CATALOGUE[wildcards.exhibit]
+    panel = SPECIFICATIONS[exhibit.specification].sample
+    files = {
+        "returns": ipca_years("monthly"),
+        "observed": rules.ipca_observed.output.observed,
+        "attribution": rules.ipca_attribution.output.attribution,
+        "performance": expand(rules.ipca_fit.output.performance, specification=NESTED),
+        "vix": series("vix", optional=True)(wildcards),
+    }
+    for name in ("sample", "characteristics"):
+        files[name] = expand(rules.ipca_sample.output[name], panel=panel)
+    for name in ("loadings", "factors"):
+        files[name] = expand(rules.ipca_fit.output[name], specification=exhibit.specification)
+    reads = {*exhibit.reads, *(MODEL_FILES if "models" in exhibit.reads else ())}
+    return {name: paths for name, paths in files.items() if name in reads}
+
+
+def ipca_exhibit_settings(wildcards):
+    exhibit, known = CATALOGUE[wildcards.exhibit], {**IPCA, "seed": config["seed"]}
+    settings = {name: known[name] for name in exhibit.settings}
+    return tracked("ipca_paper/exhibit.py", modules=[exhibit.module], **settings)
+
+
+rule ipca_exhibit:
+    input:
+        unpack(ipca_exhibit_inputs),
+    output:
+        draft=draft("ipca/{exhibit}"),
+    params:
+        settings=ipca_exhibit_settings,
+    log:
+        f"{LOGS}/ipca/{{exhibit}}.log",
+    wildcard_constraints:
+        exhibit="|".join(CATALOGUE),
+    conda:
+        "../envs/analysis.yaml"
+    threads: lambda wildcards: 4 if CATALOGUE[wildcards.exhibit].bootstraps else 1
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(20),
+    script:
+        "../scripts/ipca_paper/exhibit.py"

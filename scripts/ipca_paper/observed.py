@@ -1,0 +1,15 @@
+from optrisk.storage import read_parquet, write_parquet
+from optrisk.studies.ipca_paper.contracts import index_closes
+from optrisk.studies.ipca_paper.market_factors import SERIES, market_factors
+from optrisk.studies.ipca_paper.option_factors import option_factors
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    given = snakemake.input
+    options = option_factors(read_parquet(given.sample), read_parquet(given.returns), **settings)
+    market = market_factors(
+        read_parquet(given.periods),
+        index_closes(read_parquet(given.days), read_parquet(given.index_close, ["date", "close"])),
+        {name: read_parquet(given[name]) for name in SERIES if given[name]},
+    )
+    write_parquet(options.join(market).reset_index(), snakemake.output.observed)

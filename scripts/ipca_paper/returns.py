@@ -1,0 +1,20 @@
+from optrisk.storage import read_parquet, write_parquet
+from optrisk.studies.ipca_paper.contracts import index_closes, read_index_quotes
+from optrisk.studies.ipca_paper.returns import hedged_returns
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    given, year, index = snakemake.input, int(snakemake.wildcards.year), settings.pop("index")
+    of_index = [("underlying", "==", index)]
+    returns = hedged_returns(
+        read_index_quotes(given.quotes, index, year),
+        year,
+        closes=index_closes(
+            read_parquet(given.prices, ["date", "close"], of_index),
+            read_parquet(given.index_close, ["date", "close"]),
+        ),
+        settlements=read_parquet(given.settlements, ["expiry", "value"], of_index),
+        **settings,
+    )
+    for name, frame in returns._asdict().items():
+        write_parquet(frame, snakemake.output[name])
