@@ -1,0 +1,70 @@
+"""Columns as codes into their few distinct values, so that Python sees each value once.
+
+The code -1 is an empty cell.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+
+def distinct(array: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """Each cell's code, and the text of each code."""
+    if pa.types.is_nested(array.type):
+        array = pa.array([str(cell) for cell in array.to_pylist()])
+    encoded = array.dictionary_encode()
+    codes = encoded.indices.cast(pa.int32())
+    if codes.null_count:
+        codes = codes.fill_null(-1)
+    return codes.to_numpy(), [_text(cell) for cell in encoded.dictionary.to_pylist()]
+
+
+def spread(values: Sequence[Any], codes: np.ndarray, dtype: str) -> np.ndarray:
+    """`values[codes]`."""
+    return np.array([*values, None], dtype=dtype)[codes]
+
+
+def labels(values: Sequence[str | None], codes: np.ndarray) -> pd.Categorical:
+    """`values[codes]` as a categorical whose categories are sorted."""
+    names = sorted({value for value in values if value is not None})
+    rank: dict[str | None, int] = {name: position for position, name in enumerate(names)}
+    ranks = [rank.get(value, -1) for value in (*values, None)]
+    narrow = np.array(ranks, dtype=np.min_scalar_type(-len(ranks) - 1))
+    return pd.Categorical.from_codes(narrow[codes], dtype=_sorted(names), validate=False)
+
+
+def constant(label: str, rows: int) -> pd.Categorical:
+    return labels([label], np.zeros(rows, dtype=np.int8))
+
+
+def mapped(column: pd.Series, function: Callable[[str], str]) -> pd.Categorical:
+    return labels(list(map(function, column.array.categories.tolist())), column.array.codes)
+
+
+def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One frame from many. Categoricals stay so, with sorted categories."""
+    if len(frames) == 1:
+        return frames[0]
+    names: dict[str, set[str]] = {}
+    for frame in frames:
+        for name, dtype in frame.dtypes.items():
+            if isinstance(dtype, pd.CategoricalDtype):
+                names.setdefault(name, set()).update(dtype.categories.tolist())
+    types = {name: _sorted(sorted(found)) for name, found in names.items()}
+    return pd.concat(
+        frame.astype({name: dtype for name, dtype in types.items() if name in frame})
+        for frame in frames
+    )
+
+
+def _sorted(names: list[str]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(names, dtype=object))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))  # Identifiers often arrive as floats.
+    return "" if cell is None else str(cell)

@@ -1,0 +1,239 @@
+"""A table of quotes in any layout, as checked rows in our columns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optrisk.errors import InputError
+from optrisk.market import calendar
+from optrisk.market.reading import symbols
+from optrisk.market.reading.categories import constant, labels, mapped, stack
+from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
+from optrisk.market.reading.layouts import SIDED, SIDES, UNLABELLED_SIDES
+from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, recognise, title_values
+from optrisk.market.reading.table import Table
+from optrisk.market.tables import SCHEMAS
+
+UNNAMED = "UNNAMED"
+_KEYS = ["underlying", "date", "expiry", "type", "strike"]
+_DAY = np.timedelta64(1, "D")
+_LAST_SATURDAY_EXPIRY = np.datetime64("2015-12-19")
+
+
+class QuoteRows:
+    """Iterate for frames of bounded size. Text columns are categorical; spot and rate may lack."""
+
+    def __init__(self, table: Table, given: Given, notes: Notes, is_alone: bool = True) -> None:
+        self._table, self._notes = table, notes
+        self._given = given.values()
+        self._is_alone = is_alone
+        self._layout, self._columns = recognise(table, given.columns)
+        self._days_of_given_spot: set[tuple[Any, ...]] = set()
+        if self._layout.name:
+            notes.say(f"{table.name}: read as {self._layout.name}.")
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        for rows in self._table.batches(self._columns):
+            rows = self._one_contract_a_row(rows)
+            self._decode_symbols(rows)
+            self._fill_in(rows)
+            rows = self._without_adjusted(rows)
+            self._check(rows)
+            self._apply_conventions(rows)
+            yield rows[[name for name in SCHEMAS["quotes"].names if name in rows]]
+
+    def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "call_bid" in rows or "call_price" in rows:
+            if self._layout is UNLABELLED_SIDES:
+                self._check_sides(rows)
+            return stack([self._side(rows, side) for side in SIDES])
+        return self._with_bid_and_ask(rows)
+
+    def _side(self, rows: pd.DataFrame, side: str) -> pd.DataFrame:
+        own = {f"{side}_{name}": name for name in SIDED if f"{side}_{name}" in rows}
+        shared = [name for name in rows if not name.startswith(("call_", "put_"))]
+        listed = rows[list(own)].notna().any(axis=1)
+        quotes = rows.loc[listed, [*shared, *own]].rename(columns=own)
+        quotes["type"] = constant(SIDES[side], len(quotes))
+        return self._with_bid_and_ask(quotes)
+
+    def _check_sides(self, rows: pd.DataFrame) -> None:
+        gap = rows["call_ask"] - rows["put_ask"]
+        if (gap.diff() * rows["strike"].diff()).pipe(np.sign).sum() > 0:
+            raise InputError(
+                f"{self._table.name}: the prices on the left rise with the strike, as puts' do. "
+                "Name the columns call_bid, call_ask, put_bid and put_ask."
+            )
+
+    def _with_bid_and_ask(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "price" in rows:
+            self._notes.say("There is one price and no spread; it stands for both bid and ask.")
+            rows["bid"] = rows["ask"] = rows.pop("price")
+        return rows
+
+    def _decode_symbols(self, rows: pd.DataFrame) -> None:
+        """Take from the contracts' symbols whatever has no column of its own."""
+        if "underlying" in rows and symbols.decode(rows["underlying"].head(), ["root"]):
+            rows["contract_id"] = rows.pop("underlying").astype("str")
+        if "contract_id" not in rows:
+            return
+        fields = [field for field in ("root", "expiry", "type", "strike") if field not in rows]
+        for field, values in symbols.decode(rows["contract_id"], fields).items():
+            rows[field] = values
+            if field != "root":
+                problem = f"the symbol '{{}}' does not give the {field}; correct it"
+                self._table.refuse(pd.isna(values), rows["contract_id"], problem)
+
+    def _fill_in(self, rows: pd.DataFrame) -> None:
+        """What the file has no column for: as given, else from elsewhere in the file."""
+        if "spot_bid" in rows and "spot_ask" in rows:
+            quoted = ((rows["spot_bid"] + rows["spot_ask"]) / 2).where(rows["spot_bid"] > 0)
+            # This vendor writes zero for a price that the buyer has no licence for.
+            rows["spot"] = rows.get("spot", quoted).where(lambda spot: spot != 0, quoted)
+        for name, value in self._given.items():
+            self._use_given(rows, name, value)
+        for name, value in title_values(self._table, self._layout).items():
+            if name not in rows:
+                self._use_given(rows, name, value)
+                self._say(f"{name} {_shown(value)}, from its title")
+        if "date" not in rows and "days_to_expiry" in rows and "expiry" in rows:
+            rows["date"] = rows["expiry"] - pd.to_timedelta(rows["days_to_expiry"], "D")
+            self._say(f"date {_shown(rows['date'].max())}, from the days to expiry")
+        if "spot" not in rows and "strike_over_spot" in rows and "date" in rows:
+            spots = rows["strike"] / (1 + rows["strike_over_spot"])
+            rows["spot"] = spots.groupby([rows["root"], rows["date"]]).transform("median").round(2)
+            self._say(f"spot {_shown(rows['spot'].max())}, from the strikes' distance from it")
+        if "underlying" not in rows and "root" in rows:
+            rows["underlying"] = mapped(rows["root"], symbols.underlying_of)
+        if "underlying" not in rows and self._is_alone and not _has_several_spots(rows):
+            rows["underlying"] = constant(UNNAMED, len(rows))
+        self._require_keys(rows)
+        if "spot" in self._given and "spot" not in {column.name for column in self._columns}:
+            self._require_one_day(rows)
+
+    def _use_given(self, rows: pd.DataFrame, name: str, value: Any) -> None:
+        if name not in rows or (empty := rows[name].isna()).all():
+            rows[name] = constant(value, len(rows)) if isinstance(value, str) else value
+        elif name in MAX_DECIMAL and empty.any():
+            rows[name] = rows[name].fillna(value)
+            self._notes.count(f"The given {name} fills {{}} empty cells.", empty.sum())
+        else:
+            self._say(f"the given {name} is not used, since the file has its own")
+
+    def _require_keys(self, rows: pd.DataFrame) -> None:
+        missing = [name for name in _KEYS if name not in rows]
+        if "strike" in missing:
+            raise self._table.lacks(missing, MAPPING_FIX)
+        if missing:
+            fix = f"Give {flags(missing)}."
+            if others := [name for name in ("spot", "rate") if name not in rows]:
+                fix += f" Unless put-call parity determines them, also give {flags(others)}."
+            raise self._table.lacks(missing, f"{fix} {MAPPING_FIX}")
+
+    def _require_one_day(self, rows: pd.DataFrame) -> None:
+        days = rows[["underlying", "date"]].dropna().drop_duplicates()
+        self._days_of_given_spot.update(days.itertuples(index=False))
+        if len(self._days_of_given_spot) > 1:
+            raise InputError(
+                f"{self._table.name} has several days or underlyings, and {flags(['spot'])} can "
+                "be right for only one. Leave it out, or add a spot column."
+            )
+
+    def _without_adjusted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        adjusted = np.zeros(len(rows), dtype=bool)
+        if "root" in rows:
+            roots = rows["root"].array
+            adjusted |= roots.isin(list(filter(symbols.is_adjusted, roots.categories.tolist())))
+        if STANDARD in rows:
+            marks = rows[STANDARD].array
+            standard = set(self._layout.standard.values())
+            adjusted |= marks.isin(
+                [mark for mark in marks.categories if mark.upper() not in standard]
+            )
+        self._notes.count("Left out {} quotes of adjusted contracts.", adjusted.sum())
+        return rows[~adjusted] if adjusted.any() else rows
+
+    def _check(self, rows: pd.DataFrame) -> None:
+        refuse = self._table.refuse
+        for name in _KEYS:
+            refuse(
+                pd.isna(rows[name].array),
+                rows[name],
+                f"{name} is empty; fill it in or remove the row",
+            )
+        for name in ("strike", "spot"):
+            if name in rows:
+                values = rows[name].to_numpy()
+                problem = f"{name} {{}} is not a positive number; correct it or remove the row"
+                refuse((values <= 0) | (values == np.inf), rows[name], problem)
+        early = rows["expiry"].to_numpy() < rows["date"].to_numpy()
+        refuse(early, rows["expiry"], "expiry {} is before the quote's date; correct one of them")
+        for name, limit in MAX_DECIMAL.items():
+            if name in rows:
+                problem = (
+                    f"{name} {{}} looks like a percentage; write 4% as 0.04 or with its % sign"
+                )
+                refuse(np.abs(rows[name].to_numpy()) > limit, rows[name], problem)
+
+    def _apply_conventions(self, rows: pd.DataFrame) -> None:
+        underlying = rows["underlying"].array
+        if _has_gaps(rows, "style"):
+            _fill(rows, "style", mapped(rows["underlying"], symbols.style_of))
+            self._notes.say("Without a style, cash indices are European and all else is American.")
+        if _has_gaps(rows, "settlement"):
+            if "root" in rows:
+                roots, names = [*rows["root"].cat.categories, None], underlying.categories.tolist()
+                pairs = rows["root"].array.codes.astype(np.int64) * len(names) + underlying.codes
+                codes, distinct = pd.factorize(pairs)
+                times = [
+                    symbols.settlement_of(names[pair % len(names)], roots[pair // len(names)])
+                    for pair in distinct
+                ]
+                _fill(rows, "settlement", labels(times, codes))
+                self._notes.say("Without a settlement time, each contract's root decides it.")
+            else:
+                _fill(rows, "settlement", constant("PM", len(rows)))
+                self._notes.say("Without a settlement time, PM is assumed.")
+        self._move_saturdays(rows)
+
+    def _move_saturdays(self, rows: pd.DataFrame) -> None:
+        """Until 2015, monthly contracts were dated the Saturday after the third Friday."""
+        expiries = pd.unique(rows["expiry"].to_numpy()).astype("datetime64[D]")
+        fridays = np.busday_offset(expiries.astype("datetime64[M]"), 2, "forward", weekmask="Fri")
+        saturdays = expiries[(expiries == fridays + _DAY) & (expiries <= _LAST_SATURDAY_EXPIRY)]
+        if len(saturdays):
+            moved = rows["expiry"].isin(saturdays.astype("datetime64[us]")).to_numpy()
+            expiry = rows["expiry"].to_numpy(copy=True)
+            last_day = calendar.on_or_before(expiry[moved]).to_numpy()
+            expiry[moved] = np.maximum(last_day, rows["date"].to_numpy()[moved])
+            rows["expiry"] = expiry
+            self._notes.count("Moved {} Saturday expiries to the last trading day.", moved.sum())
+
+    def _say(self, fact: str) -> None:
+        self._notes.say(f"{self._table.name}: {fact}.")
+
+
+def _has_several_spots(rows: pd.DataFrame) -> bool:
+    """A sign that the rows mix underlyings, and so cannot share one name."""
+    if "spot" not in rows or "date" not in rows or rows["spot"].nunique() < 2:
+        return False
+    spots = rows["spot"].groupby(rows["date"].to_numpy())
+    return bool((spots.max() > 1.01 * spots.min()).any())
+
+
+def _has_gaps(rows: pd.DataFrame, name: str) -> bool:
+    return name not in rows or rows[name].hasnans
+
+
+def _fill(rows: pd.DataFrame, name: str, defaults: pd.Categorical) -> None:
+    if name in rows and len(own := rows[name].cat.categories):
+        codes = rows[name].array.codes
+        names = [*own, *defaults.categories]
+        defaults = labels(names, np.where(codes < 0, defaults.codes + len(own), codes))
+    rows[name] = defaults
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)[:10]

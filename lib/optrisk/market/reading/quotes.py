@@ -1,0 +1,169 @@
+"""Option quotes from users' files and frames, as the quotes table."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from optrisk.arrays import Ints
+from optrisk.atomic import PathLike
+from optrisk.errors import InputError
+from optrisk.market.reading.categories import stack
+from optrisk.market.reading.given import Given, Notes, flags
+from optrisk.market.reading.layouts import HEADERS
+from optrisk.market.reading.parity import MAX_DAYS_FOR_SPOT, complete_from_parity
+from optrisk.market.reading.quote_rows import QuoteRows
+from optrisk.market.reading.source import FrameSource
+from optrisk.market.reading.table import Table, open_table
+from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, to_arrow
+
+NOTHING_GIVEN = Given()
+MAX_QUOTES_IN_MEMORY = 30_000_000
+
+_WHEN_INFERRED = {
+    "spot": f"calls and puts at two strikes, within {MAX_DAYS_FOR_SPOT} days of expiry",
+    "rate": "European calls and puts, quoted tightly at many strikes",
+}
+_NO_CHAINS = (
+    SCHEMAS["quotes"]
+    .empty_table()
+    .select(CHAIN_KEYS)
+    .append_column("reason", pa.array([], pa.string()))
+)
+
+
+@dataclass
+class QuoteFile:
+    quotes: pd.DataFrame
+    notes: list[str]  # What was recognised, assumed, inferred or left out.
+    skipped: pd.DataFrame  # The keys and `reason` of chains left out for want of a spot or rate.
+
+
+def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIVEN) -> QuoteFile:
+    """The quotes of one or more files, in any known layout."""
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not files:
+        raise InputError("No file of quotes was named.")
+    notes, pieces, rows = Notes(), [], 0
+    for file in files:
+        for piece in quote_pieces(file, given, notes, is_alone=len(files) == 1):
+            pieces.append(piece)
+            rows += len(piece)
+            if rows > MAX_QUOTES_IN_MEMORY:
+                raise InputError(
+                    f"{file}: over {MAX_QUOTES_IN_MEMORY:,} quotes cannot be read at once. "
+                    "Run a study with source: files, which works in pieces."
+                )
+    quotes = stack(pieces)
+    pieces.clear()
+    return _finished(quotes, ", ".join(map(str, files)), notes)
+
+
+def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
+    """The same for a data frame, which is left as it is."""
+    notes, table = Notes(), Table(FrameSource(frame, "The frame of quotes"), given.date_order)
+    return _finished(stack(list(QuoteRows(table, given, notes))), table.name, notes)
+
+
+def quote_pieces(
+    path: PathLike, given: Given, notes: Notes, is_alone: bool
+) -> Iterator[pd.DataFrame]:
+    """A file's checked rows. Only a file that `is_alone` may leave its underlying unnamed."""
+    with open_table(path, [*HEADERS, *given.columns.values()], given.date_order) as table:
+        yield from QuoteRows(table, given, notes, is_alone)
+
+
+def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.DataFrame:
+    """Checked rows in the order of the quotes table, each contract once a day."""
+    chain_and_type, strike = _sort_key(quotes), quotes["strike"].to_numpy()
+    step = np.diff(chain_and_type)
+    if ((step < 0) | ((step == 0) & (np.diff(strike) < 0))).any():
+        order = _order(chain_and_type, strike)
+        quotes, chain_and_type, strike = quotes.take(order), chain_and_type[order], strike[order]
+    repeats = 1 + np.flatnonzero((np.diff(chain_and_type) == 0) & (np.diff(strike) == 0))
+    if len(repeats):
+        _refuse_conflicts(quotes.take(repeats - 1), quotes.take(repeats), origin)
+        notes.count("Left out {} exact duplicates.", len(repeats))
+        quotes = quotes.take(np.delete(np.arange(len(quotes)), repeats))
+    return quotes.reset_index(drop=True)
+
+
+def with_spot_and_rate(quotes: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Sorted quotes that have or imply both, and the chains that do not, with their `lack`."""
+    if all(name in quotes and not quotes[name].hasnans for name in ("spot", "rate")):
+        return quotes, pd.DataFrame()
+    absent = [name for name in ("spot", "rate", "dividend_yield") if name not in quotes]
+    quotes = quotes.assign(**dict.fromkeys(absent, np.nan))
+    quotes["spot"], quotes["rate"] = complete_from_parity(quotes, notes)
+    firsts = quotes.iloc[chain_starts(quotes)[:-1]]
+    lacking = firsts[CHAIN_KEYS].assign(spot=firsts["spot"].isna(), rate=firsts["rate"].isna())
+    return quotes.dropna(subset=["spot", "rate"]), lacking[lacking["spot"] | lacking["rate"]]
+
+
+def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) -> pd.DataFrame:
+    """Give each chain that lacks a spot or rate its reason; raise if no quote was `kept`."""
+    if lacking.empty:
+        return _NO_CHAINS.to_pandas()
+    names = [name for name in _WHEN_INFERRED if lacking[name].any()]
+    if not kept:
+        needs = "; ".join(f"the {name} needs {_WHEN_INFERRED[name]}" for name in names)
+        raise InputError(
+            f"{origin}: there is no {' and no '.join(names)}, and put-call parity does not "
+            f"determine it ({needs}). Give {flags(names)}, or add the column."
+        )
+    reasons = {
+        name: f"no {name} in the file, and parity does not determine it" for name in _WHEN_INFERRED
+    }
+    notes.count(
+        f"Left out {{}} chains without a {' or '.join(names)}; add it, or give {flags(names)}.",
+        len(lacking),
+    )
+    skipped = lacking.assign(reason=np.where(lacking["spot"], reasons["spot"], reasons["rate"]))
+    return to_arrow(skipped, _NO_CHAINS.schema).to_pandas()
+
+
+def _finished(quotes: pd.DataFrame, origin: str, notes: Notes) -> QuoteFile:
+    if quotes.empty:
+        raise InputError(f"{origin} has no quotes of standard contracts.")
+    quotes, lacking = with_spot_and_rate(ordered_and_unique(quotes, origin, notes), notes)
+    skipped = skipped_chains(lacking, len(quotes), origin, notes)
+    return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences(), skipped)
+
+
+def _sort_key(quotes: pd.DataFrame) -> Ints:
+    """One integer that orders rows by all of `QUOTE_ORDER` but the strike."""
+    key = np.zeros(len(quotes), dtype=np.int64)
+    for name in QUOTE_ORDER[:-1]:
+        values = quotes[name].array
+        if isinstance(values, pd.Categorical):
+            ranks, distinct = values.codes, values.categories
+        else:
+            ranks, distinct = pd.factorize(values.asi8, sort=True)
+        key = key * len(distinct) + ranks
+    return key
+
+
+def _order(chain_and_type: Ints, strike: np.ndarray) -> Ints:
+    # Strikes mostly rise within a chain already; then one stable sort of integers is enough.
+    order = np.argsort(chain_and_type, kind="stable")
+    if ((np.diff(chain_and_type[order]) == 0) & (np.diff(strike[order]) < 0)).any():
+        return np.lexsort((strike, chain_and_type))
+    return order
+
+
+def _refuse_conflicts(earlier: pd.DataFrame, later: pd.DataFrame, origin: str) -> None:
+    for name in earlier.columns.drop([*QUOTE_ORDER, "contract_id"], errors="ignore"):
+        first, second = earlier[name].to_numpy(), later[name].to_numpy()
+        differs = (first != second) & ~(pd.isna(first) & pd.isna(second))
+        if differs.any():
+            at = int(differs.argmax())
+            row = earlier.iloc[at]
+            raise InputError(
+                f"{origin}: conflicting duplicates. The {row['underlying']} {row['strike']:.10g} "
+                f"{row['type']} expiring {row['expiry']:%Y-%m-%d} is quoted twice on "
+                f"{row['date']:%Y-%m-%d}, with {name} {first[at]} and {second[at]}. Keep one quote "
+                "a contract and day, or tell AM from PM contracts by a settlement column."
+            )

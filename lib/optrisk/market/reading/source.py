@@ -1,0 +1,102 @@
+"""Where a table's cells come from, before they are given types."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from optrisk.errors import InputError
+
+BATCH_ROWS = 500_000
+MAX_JSON_BYTES = 500_000_000
+
+# The row numbers of a batch, and the cells of each column asked for.
+Batch = tuple[pd.Index, list[pa.Array]]
+
+
+class Source:
+    """A header and the cells beneath it."""
+
+    def __init__(self, name: str, header: Sequence[str]) -> None:
+        self.name = name
+        self.header = list(header)
+        self.title: list[list[str]] = []
+        self.point: str | None = "."
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        raise NotImplementedError
+
+    def place(self, row: int) -> str:
+        """Where a user finds this row."""
+        return f"{self.name}, row {row + 1}"
+
+
+class FrameSource(Source):
+    def __init__(self, frame: pd.DataFrame, name: str) -> None:
+        super().__init__(name, [str(column) for column in frame.columns])
+        self._frame = frame
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        columns = [self._frame[self._frame.columns[position]] for position in positions]
+        yield pd.RangeIndex(len(self._frame)), [_cells(column) for column in columns]
+
+
+class ParquetSource(Source):
+    def __init__(self, path: Path, name: str) -> None:
+        try:
+            schema = pq.read_schema(path)
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged_parquet(name) from error
+        super().__init__(name, schema.names)
+        self._path = path
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        names = [self.header[position] for position in positions]
+        start = 0
+        try:
+            with pq.ParquetFile(self._path, pre_buffer=False) as file:
+                for batch in file.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
+                    yield pd.RangeIndex(start, start + len(batch)), [batch[name] for name in names]
+                    start += len(batch)
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged_parquet(self.name) from error
+
+
+def json_source(path: Path, name: str) -> Source:
+    """A list of records: the whole document, its only such member, or one record a line."""
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise InputError(f"{name} is over {MAX_JSON_BYTES // 10**6} MB; use CSV or Parquet.")
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+        if path.suffix.lower() in (".jsonl", ".ndjson"):
+            document = [json.loads(line) for line in content.split("\n") if line.strip()]
+        else:
+            document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is truncated or is not UTF-8 JSON: {error}.") from None
+    members = document.values() if isinstance(document, dict) else [document]
+    tables = [member for member in members if _is_records(member)]
+    if len(tables) != 1:
+        raise InputError(
+            f"{name} should hold one list of records, but has {len(tables)}. "
+            f"It begins: {' '.join(content[:200].split())}"
+        )
+    return FrameSource(pd.DataFrame(tables[0], dtype=object), name)
+
+
+def _is_records(member: Any) -> bool:
+    return isinstance(member, list) and bool(member) and all(isinstance(r, dict) for r in member)
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    # Python objects of mixed types have only their text in common.
+    cells = pa.array(column.astype("str") if column.dtype == object else column, from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _damaged_parquet(name: str) -> InputError:
+    return InputError(f"{name} is a truncated or damaged Parquet file; fetch or write it again.")

@@ -1,0 +1,147 @@
+"""The tables beside the quotes: prices, dividends, members, sectors, earnings and the like."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from optrisk.atomic import PathLike
+from optrisk.errors import InputError
+from optrisk.market.reading import cells
+from optrisk.market.reading.cells import DateOrder
+from optrisk.market.reading.layouts import COMMON
+from optrisk.market.reading.table import Column, Table, headers_of, open_table
+
+MAX_IMPLIED_VOL = 10.0
+
+_UNDERLYING = Column(
+    "underlying",
+    "text",
+    (*COMMON["underlying"], "act_symbol", "tic"),
+    filled=True,
+    parse=cells.ticker,
+)
+_DATE = Column("date", "date", filled=True)
+_SPELL = [
+    Column("start", "date", ("start", "start_date", "from", "added"), required=False),
+    Column("end", "date", ("end", "end_date", "ending", "thru", "removed"), required=False),
+    Column("year", required=False, filled=True),
+]
+
+COLUMNS = {
+    "prices": [
+        _UNDERLYING,
+        _DATE,
+        Column("close", spellings=("close", "price")),
+        Column("ret", spellings=("ret", "return"), required=False),
+        Column("adj_close", spellings=("adj_close", "adjusted_close"), required=False),
+        *(Column(name, required=False) for name in ("split_factor", "volume", "shares")),
+    ],
+    "dividends": [
+        _UNDERLYING,
+        Column("ex_date", "date", ("ex_date", "ex_dividend_date"), filled=True),
+        Column("amount", spellings=("amount", "dividend", "dividends"), filled=True),
+    ],
+    "members": [_UNDERLYING, *_SPELL],
+    "sectors": [
+        _UNDERLYING,
+        Column("sector", "text", ("sector", "gics_sector", "gsector")),
+        *_SPELL,
+    ],
+    "earnings": [
+        _UNDERLYING,
+        Column("date", "date", ("date", "earnings_date", "rdq"), filled=True),
+    ],
+    "surface": [
+        _UNDERLYING,
+        _DATE,
+        Column("days", filled=True),
+        Column("type", "text", COMMON["type"], filled=True, parse=cells.option_type),
+        Column("delta", filled=True),
+        Column("implied_vol", spellings=("implied_vol", "implied_volatility", "impl_volatility")),
+    ],
+    "settlements": [
+        _UNDERLYING,
+        Column("expiry", "date", COMMON["expiry"], filled=True),
+        Column("value", filled=True),
+    ],
+}
+# The columns that identify a row. A day may have a special dividend beside the regular one.
+KEYS = {
+    "prices": ["underlying", "date"],
+    "dividends": ["underlying", "ex_date", "amount"],
+    "members": ["underlying"],
+    "sectors": ["underlying"],
+    "earnings": ["underlying", "date"],
+    "surface": ["underlying", "date", "days", "type", "delta"],
+    "settlements": ["underlying", "expiry"],
+}
+
+
+def read_dividends(path: PathLike, date_order: DateOrder | None = None) -> pd.DataFrame:
+    """`underlying, ex_date, amount`."""
+    rows = pd.concat(table_pieces("dividends", path, date_order=date_order))
+    return unique_rows(rows, KEYS["dividends"], str(path))
+
+
+def table_pieces(
+    name: str,
+    path: PathLike,
+    mapping: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+) -> Iterator[pd.DataFrame]:
+    """The checked rows of the table `name`. `mapping` gives the headers of any of our columns."""
+    mapping = mapping or {}
+    columns = [
+        replace(column, spellings=(mapping[column.name],), required=True)
+        if column.name in mapping
+        else column
+        for column in COLUMNS[name]
+    ]
+    with open_table(path, headers_of(columns), date_order) as table:
+        for rows in table.batches(columns):
+            _check(table, rows)
+            yield rows
+
+
+def unique_rows(rows: pd.DataFrame, keys: list[str], origin: str) -> pd.DataFrame:
+    """`rows` sorted by `keys`, without exact duplicates. Others with the same keys are an error."""
+    if rows.duplicated(keys).any():
+        rows = rows.drop_duplicates()
+        conflicts = rows.loc[rows.duplicated(keys), keys]
+        if len(conflicts):
+            shown = ", ".join(conflicts.head(1).astype(str).iloc[0])
+            raise InputError(
+                f"{origin}: conflicting duplicates. Two rows for {shown} differ; keep one."
+            )
+    return rows.sort_values(keys, ignore_index=True)
+
+
+def _check(table: Table, rows: pd.DataFrame) -> None:
+    def refuse(name: str, bad: pd.Series, problem: str) -> None:
+        table.refuse(bad, rows[name], f"{name} {{}} {problem}")
+
+    for name in rows.select_dtypes("number"):
+        refuse(name, np.isinf(rows[name]), "is not finite")
+    for name in rows.columns.intersection(["close", "adj_close", "split_factor", "value", "days"]):
+        refuse(name, rows[name] <= 0, "is not positive")
+    for name in rows.columns.intersection(["amount", "volume", "shares"]):
+        refuse(name, rows[name] < 0, "is negative")
+    if "ret" in rows:
+        refuse(
+            "ret",
+            rows["ret"] < -1,
+            "is below -1; write returns as decimals, and leave missing ones empty",
+        )
+    if "start" in rows and "end" in rows:
+        refuse("end", rows["end"] < rows["start"], "is before the start")
+    if "delta" in rows:
+        refuse("delta", rows["delta"].abs() > 1, "looks like a percentage; write decimals")
+        wrong_sign = (rows["delta"] < 0) != (rows["type"] == "P")
+        refuse("delta", wrong_sign, "has the wrong sign; a call's is positive, a put's negative")
+        volatility = rows["implied_vol"]
+        refuse(
+            "implied_vol", volatility > MAX_IMPLIED_VOL, "looks like a percentage; write decimals"
+        )
+        refuse("implied_vol", volatility <= 0, "is not positive; leave a missing one empty")

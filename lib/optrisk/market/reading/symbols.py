@@ -1,0 +1,111 @@
+"""What an option's symbol says, and the conventions of US cash indices."""
+
+import datetime
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from optrisk.market.reading import cells
+from optrisk.market.reading.categories import distinct, labels, spread
+
+# Indices whose standard contracts settle at the open, and their roots that settle at the close.
+_AM_SETTLED = frozenset({"SPX", "NDX", "MNX", "RUT", "RUI", "DJX", "VIX"})
+_PM_ROOTS = {"SPXW": "SPX", "SPXQ": "SPX", "SPXPM": "SPX", "NDXP": "NDX", "RUTW": "RUT"}
+_UNDERLYING_OF_ROOT = {**_PM_ROOTS, "VIXW": "VIX"}
+CASH_INDICES = {*_AM_SETTLED, *_UNDERLYING_OF_ROOT, "XSP", "XND", "NQX", "XEO", "MRUT", "MXEA"}
+
+_ROOT = r"[$^]?(?P<root>[A-Z][A-Z0-9.]{0,5}?)"
+_SAMPLE = 20
+
+
+@dataclass(frozen=True)
+class Form:
+    """A pattern with the groups root, expiry, type and strike, and how to read them."""
+
+    pattern: str
+    expiry: Callable[[str], Any] = cells.day
+    type: Callable[[str], Any] = str
+    strike: Callable[[str], Any] = cells.number
+
+
+def _cboe_expiry(code: str) -> datetime.date:
+    return datetime.date(2000 + int(code[:2]), (ord(code[4]) - ord("A")) % 12 + 1, int(code[2:4]))
+
+
+_FORMS = [
+    # OCC: SPXW221212C01000000. Polygon puts O: before it.
+    Form(
+        rf"^(?:O:)?{_ROOT} *(?P<expiry>\d{{6}})(?P<type>[CP])(?P<strike>\d{{8}})$",
+        expiry=lambda code: cells.day("20" + code),
+        strike=lambda code: int(code) / 1000,
+    ),
+    # Barchart: SPY|20210115|25.00C
+    Form(rf"^{_ROOT}\|(?P<expiry>\d{{8}})\|(?P<strike>[\d,.]+)W?(?P<type>[CP])$"),
+    # Cboe: 2018 Oct 15 1700.00 (SPXW1815J1700). A-L is a call's month, and M-X a put's.
+    Form(
+        rf" (?P<strike>[\d,.]+) \({_ROOT}(?P<expiry>\d{{4}}(?P<type>[A-X]))[\d.]+(?:-\w+)?\)$",
+        expiry=_cboe_expiry,
+        type=lambda month: "C" if month <= "L" else "P",
+    ),
+]
+
+
+def decode(symbols: pd.Series, fields: list[str]) -> dict[str, Any]:
+    """Those of root, expiry, type and strike in `fields`; nothing if these are no option symbols.
+
+    A symbol that does not have the others' form gives missing values.
+    """
+    sample = _capitals(symbols.iloc[:: len(symbols) // _SAMPLE + 1])
+    for form in _FORMS:
+        if pc.any(pc.match_substring_regex(sample, form.pattern)).as_py():
+            encoded = _capitals(symbols).dictionary_encode()
+            parts = pc.extract_regex(encoded.dictionary, form.pattern)
+            return {
+                field: _read(
+                    form,
+                    field,
+                    pc.struct_field(parts, field).dictionary_encode().take(encoded.indices),
+                )
+                for field in fields
+            }
+    return {}
+
+
+def underlying_of(root: str) -> str:
+    plain = root.rstrip("0123456789")
+    return _UNDERLYING_OF_ROOT.get(plain, plain)
+
+
+def is_adjusted(root: str) -> bool:
+    """After a merger or an odd split, a contract's root gets a digit, as in AAPL1."""
+    return root[-1].isdigit() and root[0].isalpha()
+
+
+def settlement_of(underlying: str, root: str | None) -> str:
+    is_am = root and underlying_of(underlying) in _AM_SETTLED and root not in _PM_ROOTS
+    return "AM" if is_am else "PM"
+
+
+def style_of(underlying: str) -> str:
+    return "E" if underlying in CASH_INDICES else "A"
+
+
+def _capitals(symbols: pd.Series) -> pa.Array:
+    return pc.ascii_upper(pa.chunked_array(pa.array(symbols.astype("str"))).combine_chunks())
+
+
+def _read(form: Form, field: str, part: pa.Array) -> Any:
+    codes, texts = distinct(part)
+    values = []
+    for text in texts:
+        try:
+            values.append(getattr(form, field, str)(text))
+        except ValueError:
+            values.append(None)
+    if field in ("root", "type"):
+        return labels(values, codes)
+    return spread(values, codes, "datetime64[us]" if field == "expiry" else "float64")
