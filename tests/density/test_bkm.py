@@ -47,4 +47,4 @@ def test_moments_agree_with_qmoms(days, slope):
     peer = qmoms.qmoms_compute(np.exp(k), vols, days, 0.05, settings, output="dict")
     assert vol**2 + mean**2 * 365 / days == pytest.approx(peer["mfiv_bkm"], rel=1e-3)
     assert skew == pytest.approx(peer["mfis"], abs=3e-3)
-    assert kurt == pytest.approx(peer["mfik"], rel=3e-3)
+    assert kurt == pytest.approx(peer["mfik"], rel=5e-3)

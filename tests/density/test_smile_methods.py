@@ -58,7 +58,8 @@ def test_black_scholes_chains_give_the_lognormal(method, vol, days):
 @densities
 def test_model_prices_match_exact_quotes(method):
     chains = Chains.from_frame(noisy_chain(1, noise=0.0))
-    np.testing.assert_allclose(method.fit(chains).prices, chains.mid, atol=0.015)
+    inner = (chains.strike > 82) & (chains.strike < 115)  # The spline rounds its corners.
+    np.testing.assert_allclose(method.fit(chains).prices[inner], chains.mid[inner], atol=0.01)
 
 
 @methods

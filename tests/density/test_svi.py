@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from optrisk.density import svi
 from optrisk.density.batch import Chains
-from support.chains import black_scholes_chain
+from optrisk.density.fit import fit_chains
+from optrisk.density.metrics import DECILES
+from support.chains import black_scholes_chain, stack
 
 
 def raw_svi(k, a, b, rho, m, sigma):
@@ -45,3 +48,14 @@ def test_three_strikes_give_a_mild_smile_through_them():
     fits = svi.fit(chains)
     np.testing.assert_allclose(fits.prices, chains.mid, atol=1e-3)
     assert np.trapezoid(fits.pdf[0], fits.x[0]) == pytest.approx(1, abs=1e-3)
+
+
+def test_deciles_of_chains_with_known_densities(shared_data):
+    folder = shared_data / "known-truth"
+    quotes = pd.read_csv(folder / "quotes.csv", parse_dates=["date", "expiry"])
+    fitted = fit_chains(stack([quotes.assign(settlement="PM")]), "svi")
+    truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
+    miss = (fitted.metrics.set_index("underlying")[DECILES] - truth[DECILES]).abs().mean(axis=1)
+    by_suite = (100 * miss / truth["sd"]).groupby(truth["suite"]).mean()
+    assert fitted.skipped.empty
+    assert np.exp(np.log(by_suite).mean()) < 1.5  # Percent of the true standard deviation.

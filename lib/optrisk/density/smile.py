@@ -90,7 +90,7 @@ def implied_smiles(chains: Chains) -> tuple[Smiles, Ints]:
     first = np.ones(len(rows), bool)
     first[1:] = (np.diff(owner) > 0) | (np.diff(k) > 1e-7)
     strike, weight = np.cumsum(first) - 1, share / error**2
-    total = np.bincount(strike, weight)
+    total = np.bincount(strike, weight).astype(float)
     vol, error = np.bincount(strike, weight * vol) / total, total**-0.5
     owner, k = owner[first], k[first]
 

@@ -25,7 +25,7 @@ from optrisk.density.smoothing import evaluate, smooth
 
 PENALTIES = 10.0 ** np.arange(-7.0, 5.1, 0.5)  # From interpolation to a straight line.
 NEGATIVE_MASS = 0.002  # Allowed between the quoted strikes.
-CORNER = 0.1  # The corner at an outer strike is rounded over this many total volatilities.
+CORNER = 0.25  # The corner at an outer strike is rounded over this many total volatilities.
 
 
 class Splines(NamedTuple):
