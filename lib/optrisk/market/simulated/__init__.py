@@ -1,0 +1,1 @@
+"""A seeded option market whose risk-neutral densities are known."""

@@ -1,0 +1,7 @@
+from optrisk.market.simulated.series import simulate_series
+from optrisk.storage import write_parquet
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    for name, table in simulate_series(**settings).items():
+        write_parquet(table, snakemake.output[name])
