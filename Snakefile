@@ -1,5 +1,6 @@
 """Both papers, from quotes to report. Each exhibit is a target: `snakemake -j 2 results/table5.csv`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,10 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 ROOT = Path(workflow.basedir)
-sys.path.insert(0, str(ROOT / "lib"))
+if (ROOT / "lib").is_dir():
+    # Jobs must run the code that is hashed, even if another optrisk is installed.
+    sys.path.insert(0, str(ROOT / "lib"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
 
 if Path("config.yaml").exists():
 

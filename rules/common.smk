@@ -1,11 +1,9 @@
 """The checked configuration, and what every stage's rules share."""
 
-import os
-
 from optrisk.density.registry import METHODS
 from optrisk.errors import InputError
 from optrisk.settings.study import checked_settings
-from optrisk.source_hash import dependencies, module_files, source_hash
+from optrisk.source_hash import PACKAGE, dependencies, module_files, source_hash
 from optrisk.workflow.folder import check_source, claim
 
 
@@ -41,14 +39,15 @@ onstart:
     claim(RESULTS, SOURCE)
 
 
-def tracked(script, modules=(), **settings):
+def tracked(script, modules=(), assets=(), **settings):
     """A rule's one parameter: its settings, and a hash of scripts/`script` and all it imports.
 
-    `modules` names any that the script imports by name. If a setting depends on a wildcard,
-    write `lambda wildcards: tracked(...)`; Snakemake ignores changes in other kinds of function.
+    `modules` names any that the script imports by name, and `assets` any files of the package
+    that it reads. If a setting depends on a wildcard, write `lambda wildcards: tracked(...)`;
+    Snakemake ignores changes in other kinds of function.
     """
     files = [ROOT / "scripts" / script, *(file for name in modules for file in module_files(name))]
-    parameter = {"code": source_hash(files), "settings": settings}
+    parameter = {"code": source_hash([*files, *assets]), "settings": settings}
     if module_files("optrisk.workflow.exhibits")[-1] in dependencies(files):
         parameter["labels"] = {"source": SOURCE, "as_published": config["as_published"]}
     return parameter

@@ -1,6 +1,7 @@
 """Drafts -> each exhibit's files, the list of exhibits, and the report."""
 
 from optrisk.workflow.drafts import built_exhibits, exhibit_files
+from optrisk.workflow.provenance import commit
 
 FIGURES = [name for name in EXHIBITS if "figure" in name]
 TABLES = [name for name in EXHIBITS if name not in FIGURES]
@@ -64,3 +65,34 @@ checkpoint inventory:
         runtime=growing(5),
     script:
         "../scripts/report/inventory.py"
+
+
+rule report:
+    input:
+        inventory=f"{RESULTS}/exhibits.csv",
+        drafts=list(DRAFTS.values()),
+        counts=expand(rules.chains.output.counts, sample="", year=YEARS),
+        fits=expand(f"{FITS}.parquet", sample="", year=YEARS, method=config["density"]["methods"]),
+        skipped=expand(
+            f"{FITS}.skipped.csv", sample="", year=YEARS, method=config["density"]["methods"]
+        ),
+    output:
+        report=f"{RESULTS}/report.html",
+    params:
+        settings=tracked(
+            "report/page.py",
+            assets=[PACKAGE / "report/page.html.jinja", *PACKAGE.glob("report/published/**/*.csv")],
+            names=list(DRAFTS),
+            config=config,
+            commit=commit(ROOT),
+        ),
+    log:
+        f"{LOGS}/report.log",
+    conda:
+        "../envs/analysis.yaml"
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    script:
+        "../scripts/report/page.py"

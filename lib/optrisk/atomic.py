@@ -21,3 +21,8 @@ def atomic(path: PathLike) -> Iterator[Path]:
         (folder / target.name).replace(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from optrisk.atomic import PathLike, atomic
+from optrisk.atomic import PathLike, atomic, write_text
 from optrisk.errors import InputError
 
 FORMAT_VERSION = 1
@@ -59,8 +59,7 @@ def read_parquet(
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    with atomic(path) as partial:
-        partial.write_text(csv_text(frame), encoding="utf-8", newline="")
+    write_text(csv_text(frame), path)
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -85,5 +84,10 @@ def join_parquet(parts: Sequence[PathLike], path: PathLike) -> None:
 
 
 def join_csv(parts: Sequence[PathLike], path: PathLike) -> None:
-    frames = [pd.read_csv(part, dtype=str, keep_default_na=False) for part in parts]
-    write_csv(pd.concat(frames), path)
+    write_csv(read_csv(parts), path)
+
+
+def read_csv(paths: Iterable[PathLike]) -> pd.DataFrame:
+    """Stack CSV files that optrisk wrote, as text."""
+    frames = [pd.read_csv(path, dtype=str, keep_default_na=False) for path in paths]
+    return pd.concat(frames, ignore_index=True)

@@ -1,2 +1,137 @@
-def command() -> None:
-    """IPCA."""
+"""`optrisk rnd`: densities from files of quotes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, echo
+
+from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
+from optrisk.errors import InputError
+
+if TYPE_CHECKING:
+    from optrisk.studies.rnd_folder import Outcome
+
+ROWS_SHOWN = 12
+
+
+def command(
+    files: Annotated[list[Path], Argument(help="Quotes: CSV, Parquet or a vendor's download.")],
+    out: Annotated[Path, Option(help="The folder for metrics, densities and skipped chains.")],
+    method: Annotated[list[str], Option(help=f"{', '.join(METHODS)} or all. May be repeated.")] = [
+        DEFAULT_METHOD
+    ],  # noqa: B006
+    jobs: Annotated[int | None, Option(min=1, help="Threads. [default: all cores]")] = None,
+    spot: Annotated[float | None, Option(help="The underlying's price.")] = None,
+    rate: Annotated[float | None, Option(help="Annual, continuous, decimal: 0.04.")] = None,
+    date: Annotated[str | None, Option(help="The quote date, YYYY-MM-DD.")] = None,
+    expiry: Annotated[str | None, Option(help="The expiry date, YYYY-MM-DD.")] = None,
+    type: Annotated[str | None, Option(help="C or P.")] = None,
+    style: Annotated[str | None, Option(help="A (American) or E (European).")] = None,
+    dividend_yield: Annotated[float | None, Option(help="Annual, continuous, decimal.")] = None,
+    dividends: Annotated[Path | None, Option(help="A table: underlying, ex_date, amount.")] = None,
+    underlying: Annotated[str | None, Option(help="The underlying's symbol.")] = None,
+    column: Annotated[
+        list[str], Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
+    ] = [],  # noqa: B006
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Option(help="For dates such as 01/02/2024.")
+    ] = None,
+    tail_level: Annotated[float, Option(help="The level of VaR and ES.")] = 0.1,
+    solver: Annotated[
+        Literal["fast", "reference"], Option(help="For cgp; the reference uses CVXOPT.")
+    ] = "fast",
+) -> None:
+    """Fit a risk-neutral density to every chain. --spot to --underlying give what a file lacks."""
+    from joblib import cpu_count  # Heeds a container's or scheduler's limit.
+    from threadpoolctl import threadpool_limits
+    from tqdm import tqdm
+
+    from optrisk.market.reading.quotes import Given, read_quotes
+    from optrisk.market.reading.stock_tables import read_dividends
+    from optrisk.market.tables import chain_starts
+    from optrisk.studies.rnd_folder import write_rnd_folder
+
+    names = _methods(method)
+    given = Given(
+        spot=spot,
+        rate=rate,
+        date=date,
+        expiry=expiry,
+        type=type,
+        style=style,
+        dividend_yield=dividend_yield,
+        underlying=underlying,
+        columns=_column_map(column),
+        date_order=date_order,
+    )
+    read = read_quotes(files, given)
+    schedule = read_dividends(dividends, date_order) if dividends else None
+    if (
+        schedule is not None
+        and not schedule["underlying"].isin(read.quotes["underlying"].unique()).any()
+    ):
+        example = read.quotes["underlying"].iloc[0]
+        raise InputError(
+            f"{dividends} has no dividends of the quotes' underlyings, such as {example}."
+        )
+    chains = len(chain_starts(read.quotes)) - 1
+    echo("\n".join([f"Read {len(read.quotes):,} quotes in {chains:,} chain(s).", *read.notes]))
+    with (
+        threadpool_limits(1),
+        tqdm(total=chains * len(names), unit=" fits", delay=1, disable=None, leave=False) as bar,
+    ):
+        outcome = write_rnd_folder(
+            read.quotes,
+            read.skipped,
+            out,
+            {name: {"solver": solver} if name == "cgp" else {} for name in names},
+            bar.update,
+            dividends=schedule,
+            tail_level=tail_level,
+            jobs=jobs or cpu_count(),
+        )
+    echo("\n".join(_summary(outcome, names)))
+    echo(f"Wrote {', '.join(outcome.files)} in {out}")
+
+
+def _methods(asked: list[str]) -> list[str]:
+    names = [
+        name for word in asked for name in (METHODS if word.lower() == "all" else [word.lower()])
+    ]
+    for name in names:
+        method_named(name)
+    return list(dict.fromkeys(names))
+
+
+def _column_map(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(
+                f"--column takes OURS=THEIRS, such as strike=Basispreis, not {pair!r}."
+            )
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
+    metrics, skipped = outcome.metrics, outcome.skipped
+    shown = {
+        name: count for name, count in outcome.dropped.items() if count or "not applied" in name
+    }
+    lines = ["Quotes dropped by the paper's filters (these never apply to joint):"] if shown else []
+    lines += [f"  {count:>9,}  {name}" for name, count in shown.items()]
+    for method in methods:
+        fits, reasons = metrics[metrics["method"] == method], skipped[skipped["method"] == method]
+        line = f"{method}: {len(fits):,} fitted, {len(reasons):,} skipped"
+        if fits["repriced"].notna().any():
+            line += f"; {fits['repriced'].mean():.1%} of out-of-the-money quotes repriced within their spread"
+        if fits["screened"].sum():
+            line += f"; {fits['screened'].sum():,.0f} quotes screened out"
+        if fits.empty:
+            line += f" ({reasons['reason'].mode().iloc[0]})"
+        lines.append(line)
+    if 0 < len(metrics) <= ROWS_SHOWN:
+        columns = ["underlying", "expiry", "method", "forward", "vol", "skew", "kurt", "var", "es"]
+        lines.append(
+            metrics[columns].to_string(index=False, float_format="{:.4f}".format, na_rep="")
+        )
+    return lines

@@ -64,7 +64,8 @@ def _row_lines(records: list[dict], columns: list[str], table: Table) -> list[Li
         )
         for position, record in enumerate(records)
     ]
-    test = next((record for record in records[1:] if record["statistic"] in ("t", "p")), None)
+    tests = [record for kind in "pt" for record in records if record["statistic"] == kind]
+    test = tests[0] if tests else None
     if test:
         lines[0].stars = [_stars(test["statistic"], test[column]) for column in columns]
     return lines

@@ -19,7 +19,7 @@ class Table:
     Labels are plain text (Greek letters, ², ¹, ⊥ and ≤ are fine); `panel` may be empty. A column
     named "CGP: Vol" is set under a heading "CGP" shared with its neighbours. Lines with the same
     panel and row print under one label. Of those, a statistic "t" or "se" prints in parentheses
-    and "p" in brackets; the first "t" or "p" gives stars to the row's first line. Any other
+    and "p" in brackets; "p", else "t", gives stars to the row's first line. Any other
     statistic after the first line prints its own name, and so does one that starts "t " or
     "p ", such as "t (model-based)".
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from optrisk.atomic import atomic
+from optrisk.atomic import write_text
 from optrisk.errors import InputError
 
 SOURCE_FILE = "source.txt"
@@ -34,5 +34,4 @@ def claim(results: str, source: str) -> None:
     except Timeout:
         sys.exit("Error: another run is working in this folder. Wait for it to finish.")
     _held.append(lock)
-    with atomic(Path(results, SOURCE_FILE)) as partial:
-        partial.write_text(source + "\n")
+    write_text(source + "\n", Path(results, SOURCE_FILE))

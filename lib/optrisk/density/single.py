@@ -1,0 +1,63 @@
+"""`fit_density`: one chain, from Python."""
+
+from dataclasses import fields
+from typing import Any
+
+import pandas as pd
+
+from optrisk.density.fit import PAPER_FILTERS, fit_chains
+from optrisk.density.registry import DEFAULT_METHOD
+from optrisk.density.result import Density
+from optrisk.errors import FitError, InputError
+from optrisk.market.reading.quotes import Given, tidy_quotes
+from optrisk.market.reading.stock_tables import tidy_dividends
+from optrisk.market.tables import chain_starts
+from optrisk.settings.filters import Filters
+
+
+def fit_density(
+    chain: pd.DataFrame,
+    method: str = DEFAULT_METHOD,
+    *,
+    dividends: pd.DataFrame | None = None,
+    tail_level: float = 0.1,
+    filters: Filters | None = PAPER_FILTERS,
+    **options: Any,
+) -> Density:
+    """Fit the risk-neutral density of one underlying, date and expiry.
+
+    Args:
+        chain: Quotes with `date, expiry, type, strike, bid, ask, spot, rate`. It is not changed.
+        method: `joint`, `cgp`, `svi`, `gev`, `spline`, or `bkm` for moments alone.
+        dividends: Discrete dividends, with `ex_date` and `amount`.
+        tail_level: The level of VaR and ES in `metrics`, and of their bands.
+        filters: The paper's sample filters, or None for none. They never apply to `joint`.
+        options: Values for columns that `chain` lacks (`spot=`, `rate=`, `date=`, `expiry=`,
+            `type=`, `style=`, `dividend_yield=`, `underlying=`), and the method's own settings.
+
+    Raises:
+        InputError: The quotes or options are wrong.
+        FitError: The quotes give no density. The message says why.
+    """
+    given = {
+        field.name: options.pop(field.name) for field in fields(Given) if field.name in options
+    }
+    tidy = tidy_quotes(chain, Given(**given))
+    count = len(chain_starts(tidy.quotes)) - 1
+    if count != 1:
+        raise InputError(
+            f"fit_density takes one chain, but these quotes hold {count}. Select one underlying, "
+            "date, expiry and settlement, or fit them all with `optrisk rnd`."
+        )
+    if dividends is not None:
+        dividends = tidy_dividends(dividends, tidy.quotes["underlying"].iloc[0])
+    fitted = fit_chains(
+        tidy.quotes, method, filters=filters, dividends=dividends, tail_level=tail_level, **options
+    )
+    if fitted.metrics.empty:
+        raise FitError(
+            f"Method {method} cannot fit this chain: {fitted.skipped['reason'].iloc[0]}."
+        )
+    density = Density.from_fitted(fitted, 0)
+    density.notes = tuple(tidy.notes)
+    return density

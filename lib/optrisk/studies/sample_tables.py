@@ -1,0 +1,49 @@
+"""What the density study's sample holds, and what it lost on the way."""
+
+import pandas as pd
+
+from optrisk.density.registry import METHODS
+from optrisk.report.exhibit import Table, table_frame
+from optrisk.studies.chains import KEPT, READ
+
+COUNTS = {"": ",.0f", "Share": ".2%"}
+REASONS_SHOWN = 3
+
+
+def filter_table(counts: pd.DataFrame) -> Table:
+    """`counts` stacks each year's `filter, quotes`."""
+    totals = counts["quotes"].astype(int).groupby(counts["filter"], sort=False).sum()
+    panels = {"": [READ], "Dropped": totals.index.drop([READ, KEPT]), "Left": [KEPT]}
+    lines = [
+        (panel, name, "", {"Quotes": totals[name], "Share": totals[name] / max(totals[READ], 1)})
+        for panel, names in panels.items()
+        for name in names
+    ]
+    note = "A quote counts under the first filter that it fails. The IPCA sample is in its Table 1."
+    return Table("Quotes in the density study", table_frame(lines), [note], COUNTS)
+
+
+def fit_table(fits: pd.DataFrame, skipped: pd.DataFrame) -> Table:
+    """Chains fitted and failed by each method, with the commonest reasons."""
+    lines = []
+    for method in (
+        name for name in METHODS if name in {*fits["method"].unique(), *skipped["method"]}
+    ):
+        fitted = fits[fits["method"] == method]
+        reasons = skipped.loc[skipped["method"] == method, "reason"].value_counts()
+        rows = {
+            "fitted": len(fitted),
+            **{f"failed: {r}": n for r, n in reasons.head(REASONS_SHOWN).items()},
+        }
+        if len(reasons) > REASONS_SHOWN:
+            rows["failed: other reasons"] = reasons.iloc[REASONS_SHOWN:].sum()
+        total = len(fitted) + reasons.sum()
+        lines += [
+            (METHODS[method].label, row, "", {"Chains": count, "Share": count / total})
+            for row, count in rows.items()
+        ]
+    notes = ["Each failure is listed in rnd/{method}/{year}.skipped.csv."]
+    if len(fits):
+        span = f"{fits['date'].min():%Y-%m-%d} to {fits['date'].max():%Y-%m-%d}"
+        notes.insert(0, f"{fits['underlying'].nunique():,} underlying(s), {span}.")
+    return Table("Chains fitted", table_frame(lines), notes, COUNTS)

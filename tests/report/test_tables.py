@@ -1,0 +1,63 @@
+import io
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+from optrisk.report.cells import lay_out
+from optrisk.report.exhibit import Table, table_frame
+from optrisk.report.files import SIMULATED, render
+from optrisk.report.page import report_page
+
+HOSTILE = r"=A&B_1%<script>\input{x}$#^~[株]"
+
+
+def table(row="VaR"):
+    lines = [
+        ("Panel A", row, "estimate", {"CGP: 1mo": -1.23456, "CGP: 3mo": -0.0001, "Other": 2.0}),
+        ("Panel A", row, "t", {"CGP: 1mo": -2.6, "CGP: 3mo": 1.7, "Other": 1.6}),
+        ("Panel A", "Obs.", "count", {"CGP: 1mo": 12345}),
+    ]
+    return Table("Γ and R² ≤ 5%", table_frame(lines), ["A note."], {"count": ",.0f"})
+
+
+def test_layout_has_stars_parentheses_and_grouped_headings():
+    layout = lay_out(table())
+    estimate, t, count = layout.panels[0][1]
+    assert layout.groups == [("CGP", 2), ("", 1)]
+    assert (estimate.cells, estimate.stars) == (["-1.235", "0.000", "2.000"], [3, 1, 0])
+    assert (t.label, t.cells) == ("", ["(-2.60)", "(1.70)", "(1.60)"])
+    assert count.cells == ["12,345", "", ""]
+
+
+def test_files_hold_plain_numbers_and_say_that_they_are_simulated():
+    files = render(table(), "table1", "simulated", as_published=False)
+    frame = pd.read_csv(io.BytesIO(files["table1.csv"]))
+    assert list(frame) == ["panel", "row", "statistic", "CGP: 1mo", "CGP: 3mo", "Other", "source"]
+    assert frame.loc[0, "CGP: 1mo"] == -1.23456
+    assert set(frame["source"]) == {"simulated"}
+    assert SIMULATED in files["table1.tex"].decode()
+    published = render(table(), "table1", "wrds", as_published=True)["table1.tex"].decode()
+    assert "As published" in published
+    assert SIMULATED not in published
+
+
+def test_users_text_stays_text_in_spreadsheets_and_html():
+    files = render(table(HOSTILE), "table99", "files", as_published=False)
+    assert pd.read_csv(io.BytesIO(files["table99.csv"])).loc[0, "row"] == "'" + HOSTILE
+    settings = {"source": "files", "as_published": False, "years": [2020, 2021], "index": HOSTILE}
+    inventory = {"table99": "", "figure1": "Needs <b>prices"}
+    page = report_page({"table99": files}, inventory, [], settings, {"Commit": HOSTILE})
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    assert "Needs &lt;b&gt;prices" in page
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_users_text_stays_text_in_latex(tmp_path):
+    body = render(table(HOSTILE), "table1", "files", as_published=False)["table1.tex"].decode()
+    preamble = r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}"
+    (tmp_path / "a.tex").write_text(f"{preamble}\n{body}\\end{{document}}", encoding="utf-8")
+    run = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()
