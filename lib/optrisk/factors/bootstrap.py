@@ -1,32 +1,41 @@
 """Bootstrap tests of Γα = 0 and of a characteristic's loadings (Kelly, Pruitt and Su, 2019).
 
-Each draw adds resampled residuals to the managed portfolios that a null model implies, refits,
-and recomputes the statistic. There are two schemes:
+Each draw sets the tested loadings to zero, adds resampled residuals to the managed portfolios
+that the fit then implies, refits, and recomputes the statistic. The schemes differ in the residual
+that a period gets:
 
-- "wild" fits the null model, and gives each period its own residual with a random sign. It keeps
-  the periods' differences in volatility and in the number of assets.
-- "package" is that of the authors' `ipca` package. It zeroes the tested loadings of the fit, and
-  gives each period the residual of a random period times a Student-t(5) number of variance 5/3.
+- "wild": its own, with a random sign, as it would be had the period been left out of the fit.
+  That keeps the periods' differences in volatility and in the number of assets, and undoes the
+  fit's pull towards volatile periods.
+- "package": that of a random period, times a Student-t(5) number of variance 5/3, as in the
+  authors' `ipca` package.
+
+Residuals of a fit under the null hypothesis would not do: that fit gives a factor over to a large
+effect, the draws inherit it, and the test loses all power.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Bools, Floats
 from optrisk.errors import InputError
 from optrisk.factors.panel import listing
 from optrisk.factors.sample import Sample, check_count
-from optrisk.factors.solver import Problem, Search, estimate, in_blocks, orthonormal
+from optrisk.factors.solver import Problem, Search, in_blocks, orthonormal
 
 Scheme = Literal["wild", "package"]
 
 MAX_DRAWS = 1_000_000
-_DRAW_TOLERANCE = 1e-6
-_BATCH = 25  # Draws that share a random stream, whichever thread runs them.
+MAX_DRAWN_LOADINGS = 50_000_000
+_DRAW_TOLERANCE = 1e-5
+_DRAW_STARTS = 4
+_LARGE_ANGLE = 0.25  # Radians.
+_AUDITED = 24
+_IMPROVEMENT = 1e-7  # Relative; less is the slack that the tolerance leaves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,102 +72,62 @@ class Plan:
             raise InputError(f"scheme must be wild or package, not {self.scheme!r}.")
 
 
-class NullWorld(NamedTuple):
-    """Loadings that obey the null hypothesis, with h_t and the residuals b_t - A_t Γ h_t."""
-
-    gamma: Floats
-    series: Floats
-    residuals: Floats
-
-
 def alpha_test(sample: Sample, gamma: Floats, search: Search, plan: Plan) -> BootstrapTest:
     """Test Γα = 0 with W = Γα'Γα, given the unrestricted fit `gamma`."""
-    null_gamma = gamma.copy()
-    null_gamma[:, -1] = 0.0
-    if plan.scheme == "wild" and sample.factor_names:
-        null_gamma[:, :-1] = estimate(Problem(replace(sample, intercept=False), search))
-    world = _null_world(sample, gamma, null_gamma, plan.scheme)
-
-    def statistic(gammas: Floats) -> Floats:
-        return np.sum(gammas[..., -1] ** 2, axis=-1)
-
-    return _test("the alpha loadings are zero", statistic, sample, gamma, world, search, plan)
+    tested = np.zeros(gamma.shape, dtype=bool)
+    tested[:, -1] = True
+    return _test("the alpha loadings are zero", tested, sample, gamma, search, plan)
 
 
 def characteristic_test(
     sample: Sample, gamma: Floats, names: Sequence[str], search: Search, plan: Plan
 ) -> BootstrapTest:
-    """Test that the named rows of Γβ are zero with W = their sum of squares."""
-    panel = sample.panel
-    rows = sorted(set(panel.positions(names)))
-    others = [name for name in panel.characteristics if name not in names]
+    """Test that the named rows of Γβ are zero, with W = their sum of squares."""
+    tested = np.zeros(gamma.shape, dtype=bool)
+    tested[sample.panel.positions(names)] = True
     needed = sample.latent + bool(sample.observable_names)
-    if not rows or len(others) < needed:
+    if not 0 < tested[:, 0].sum() <= len(gamma) - needed:
         raise InputError(
             f"Test at least one characteristic, and leave at least {needed} to carry the factors."
         )
-    null_gamma = gamma.copy()
-    null_gamma[rows] = 0.0
-    if plan.scheme == "wild":
-        without = replace(sample, panel=panel.select(others))
-        null_gamma[panel.positions(others)] = estimate(Problem(without, search))
-    world = _null_world(sample, gamma, null_gamma, plan.scheme)
-
-    def statistic(gammas: Floats) -> Floats:
-        return np.sum(gammas[..., rows, :] ** 2, axis=(-2, -1))
-
-    null = f"the loadings of {listing(names)} are zero"
-    return _test(null, statistic, sample, gamma, world, search, plan)
-
-
-def _null_world(sample: Sample, gamma: Floats, null_gamma: Floats, scheme: Scheme) -> NullWorld:
-    fitted = null_gamma if scheme == "wild" else gamma
-    series = sample.series(fitted)
-    return NullWorld(
-        null_gamma, series, sample.moments - np.matvec(sample.grams, series @ fitted.T)
-    )
+    return _test(f"the loadings of {listing(names)} are zero", tested, sample, gamma, search, plan)
 
 
 def _test(
-    null: str,
-    statistic: Callable[[Floats], Floats],
-    sample: Sample,
-    gamma: Floats,
-    world: NullWorld,
-    search: Search,
-    plan: Plan,
+    null: str, tested: Bools, sample: Sample, gamma: Floats, search: Search, plan: Plan
 ) -> BootstrapTest:
-    problem = Problem(sample, replace(search, tolerance=max(search.tolerance, _DRAW_TOLERANCE)))
-    resampler = Resampler(problem, world, plan.scheme)
-
-    def run(first: int) -> Floats:
-        generator = np.random.default_rng([plan.seed, first])
-        count = min(_BATCH, plan.draws - first)
-        gammas = np.stack([resampler.refit(resampler.draw(generator)) for _ in range(count)])
-        return statistic(orthonormal(problem.to_original(gammas), sample.latent))
-
-    with ThreadPoolExecutor(plan.jobs) as pool:
-        draws = np.concatenate(list(pool.map(run, range(0, plan.draws, _BATCH))))
-    observed = float(statistic(gamma))
+    tolerance, starts = max(search.tolerance, _DRAW_TOLERANCE), min(search.starts, _DRAW_STARTS)
+    if plan.draws * gamma.size > MAX_DRAWN_LOADINGS:
+        raise InputError(f"This model allows {MAX_DRAWN_LOADINGS // gamma.size:,} draws at most.")
+    problem = Problem(sample, replace(search, tolerance=tolerance, starts=starts))
+    gammas = Resampler(problem, gamma, tested, plan).refit_all()
+    # The rest of the normalisation is a rotation, which leaves both statistics as they are.
+    draws = np.sum(orthonormal(problem.to_original(gammas), sample.latent)[:, tested] ** 2, axis=1)
+    observed = float(np.sum(gamma[tested] ** 2))
     return BootstrapTest(null, observed, float(np.mean(draws > observed)), plan.scheme, draws)
 
 
 class Resampler:
-    """Draws b_t from a null world and refits, all in standard coordinates."""
+    """Draws b_t with the `tested` loadings at zero, and refits, in standard coordinates."""
 
-    def __init__(self, problem: Problem, world: NullWorld, scheme: Scheme) -> None:
-        self.problem, self.scheme = problem, scheme
-        slopes = world.series @ world.gamma.T
-        self.mean = problem.standard_moments(np.matvec(problem.sample.grams, slopes))
-        self.residuals = problem.standard_moments(world.residuals)
-        self.start = problem.to_standard(world.gamma)
-        # Every draw is close to the null world, so one Hessian gives all their first steps.
-        information = problem.information(self.start, problem.series(self.start, self.mean))
-        self.inverse = np.linalg.inv(information + 1e-12 * np.eye(len(information)))
+    def __init__(self, problem: Problem, gamma: Floats, tested: Bools, plan: Plan) -> None:
+        self.problem, self.plan = problem, plan
+        null_gamma = np.where(tested, 0.0, gamma)
+        grams, series = problem.sample.grams, problem.sample.series(gamma)
+        self.mean = problem.standard_moments(np.matvec(grams, series @ null_gamma.T))
+        fitted = problem.standard_moments(np.matvec(grams, series @ gamma.T))
+        self.residuals = problem.moments - fitted
+        if plan.scheme == "wild":
+            curvature = problem.curvature(problem.to_standard(gamma), problem.moments)
+            self.residuals = curvature.left_out(self.residuals)
+        self.start = problem.to_standard(null_gamma)
+        # Every draw is close to the null model, so one Hessian gives all their first steps.
+        self.inverse = problem.curvature(self.start, self.mean).inverse_hessian(self.residuals)
 
-    def draw(self, generator: np.random.Generator) -> Floats:
+    def draw(self, number: int) -> Floats:
+        generator = np.random.default_rng([self.plan.seed, number])
         periods = len(self.mean)
-        if self.scheme == "wild":
+        if self.plan.scheme == "wild":
             signs = np.where(generator.random(periods) < 0.5, -1.0, 1.0)
             return self.mean + signs[:, None] * self.residuals
         # The package resamples d_t = (b_t - A_t Γ h_t) / N_t.
@@ -167,6 +136,42 @@ class Resampler:
         multipliers = generator.standard_t(5, periods) * weights / weights[sources]
         return self.mean + multipliers[:, None] * self.residuals[sources]
 
-    def refit(self, moments: Floats) -> Floats:
-        reached = self.problem.descend(in_blocks(moments), self.start, self.inverse.copy())
-        return (reached if reached.converged else self.problem.optima(moments)[0]).gamma
+    def refit_all(self) -> Floats:
+        """Γ for every draw.
+
+        A descent from the null model ends in the best minimum unless a weak factor has a rival,
+        and then it turns far. So the draws that turned most are searched from several starts, and
+        if that improves any, so are all that turned. The package's scheme, like the package, keeps
+        to one start: its best minimum often spends a factor on one transplanted residual.
+        """
+        gammas = np.empty((self.plan.draws, *self.start.shape))
+        values = np.empty(self.plan.draws)
+
+        def descend(number: int) -> None:
+            moments = self.draw(number)
+            reached = self.problem.descend(in_blocks(moments), self.start, self.inverse.copy())
+            values[number], gammas[number], _ = (
+                reached if reached.converged else self.problem.optima(moments)[0]
+            )
+
+        def improve(number: int) -> bool:
+            best = self.problem.optima(self.draw(number))[0]
+            if improved := best.value < values[number] - _IMPROVEMENT * abs(values[number]):
+                gammas[number] = best.gamma
+            return improved
+
+        with ThreadPoolExecutor(self.plan.jobs) as pool:
+            each = pool.map if self.plan.jobs > 1 else map
+            list(each(descend, range(self.plan.draws)))
+            if self.plan.scheme == "wild" and self.problem.latent:
+                turned = self._turned(gammas)
+                if any(list(each(improve, turned[:_AUDITED]))):
+                    list(each(improve, turned[_AUDITED:]))
+        return gammas
+
+    def _turned(self, gammas: Floats) -> list[int]:
+        """The draws whose latent loadings make a large angle with the start's, largest first."""
+        latent = self.problem.latent
+        overlap = self.start[:, :latent].T @ orthonormal(gammas, latent)[:, :, :latent]
+        cosines = np.linalg.svdvals(overlap)[:, -1]
+        return np.argsort(cosines)[: np.sum(cosines < np.cos(_LARGE_ANGLE))].tolist()

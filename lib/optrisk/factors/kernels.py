@@ -26,29 +26,17 @@ _MAX_TRIALS = 30
 @kernel(fastmath=_FAST)
 def _combine(out: Floats, weights: Floats, rows: Floats) -> None:
     """out = weights @ rows, five rows a pass to spare loads and stores."""
-    count = len(weights)
-    for t in range(len(out)):
-        out[t] = 0.0
-    for j in range(0, count - 4, 5):
-        w0, w1, w2, w3, w4 = (
-            weights[j],
-            weights[j + 1],
-            weights[j + 2],
-            weights[j + 3],
-            weights[j + 4],
-        )
+    spare = len(weights) % 5
+    for j in range(0, len(weights) - spare, 5):
+        w0, w1, w2 = weights[j], weights[j + 1], weights[j + 2]
+        w3, w4 = weights[j + 3], weights[j + 4]
         for t in range(len(out)):
-            out[t] += (
-                w0 * rows[j, t]
-                + w1 * rows[j + 1, t]
-                + w2 * rows[j + 2, t]
-                + w3 * rows[j + 3, t]
-                + w4 * rows[j + 4, t]
-            )
-    for j in range(count - count % 5, count):
+            first = w0 * rows[j, t] + w1 * rows[j + 1, t] + w2 * rows[j + 2, t]
+            out[t] = (out[t] if j else 0.0) + first + w3 * rows[j + 3, t] + w4 * rows[j + 4, t]
+    for j in range(len(weights) - spare, len(weights)):
         weight = weights[j]
         for t in range(len(out)):
-            out[t] += weight * rows[j, t]
+            out[t] = (out[t] if j else 0.0) + weight * rows[j, t]
 
 
 @kernel(fastmath=_FAST)
@@ -185,11 +173,13 @@ def minimise(
         for i in range(count):
             if not abs(ascent[i]) <= largest:
                 largest = abs(ascent[i])
+        descent = _dot(ascent, gradient)
         if largest <= tolerance:
-            return CONVERGED, value, steps
+            for i in range(count):
+                point[i] -= ascent[i]
+            return CONVERGED, value - 0.5 * descent, steps
 
         # Bracket a length that meets the Wolfe conditions.
-        descent = _dot(ascent, gradient)
         short, long, length = 0.0, np.inf, 1.0 if largest < 1.0 else 1.0 / largest
         for _ in range(_MAX_TRIALS):
             for i in range(count):

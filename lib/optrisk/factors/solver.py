@@ -14,6 +14,7 @@ import numpy as np
 from optrisk.arrays import Floats
 from optrisk.errors import FitError, InputError
 from optrisk.factors import kernels
+from optrisk.factors.curvature import RIDGE, Curvature
 from optrisk.factors.panel import COLLINEAR, correlations, listing
 from optrisk.factors.sample import Sample, check_count
 
@@ -118,17 +119,10 @@ class Problem:
                 return Optimum(value, loadings.T, status == kernels.CONVERGED)
             inverse = None
 
-    def information(self, gamma: Floats, series: Floats) -> Floats:
-        """The Gauss-Newton Hessian of vec Γ: Σ_t h_t h_t' ⊗ (A_t - A_tΓf (Γf'A_tΓf)⁻¹ Γf'A_t).
-
-        The objective is flat along Γf itself, so those directions get Σ_t w_t h_t h_t' ⊗ ΓfΓf'.
-        """
-        latent = gamma[:, : self.latent]
-        weighted = self.grams @ latent
-        unexplained = self.grams - weighted @ np.linalg.solve(latent.T @ weighted, weighted.mT)
-        unexplained += self.weights[:, None, None] * (latent @ latent.T)
-        products = np.tensordot(series[:, :, None] * series[:, None, :], unexplained, (0, 0))
-        return products.transpose(0, 2, 1, 3).reshape(gamma.size, gamma.size)
+    def curvature(self, gamma: Floats, moments: Floats) -> Curvature:
+        return Curvature(
+            self.grams, self.weights, gamma[:, : self.latent], self.series(gamma, moments)
+        )
 
     def series(self, gamma: Floats, moments: Floats) -> Floats:
         """h_t in standard coordinates."""
@@ -143,7 +137,7 @@ class Problem:
     def _first_inverse(self, series: Floats) -> Floats:
         factors = self._by_period(series)
         columns, size = factors.shape[1], len(self.basis)
-        inverse = np.linalg.inv((factors.T * self.weights) @ factors + 1e-12 * np.eye(columns))
+        inverse = np.linalg.inv((factors.T * self.weights) @ factors + RIDGE * np.eye(columns))
         kronecker = inverse[:, None, :, None] * np.eye(size)[None, :, None, :]
         return kronecker.reshape(columns * size, columns * size)
 
@@ -176,7 +170,7 @@ def estimate(problem: Problem, first: Sequence[Floats] = ()) -> Floats:
 
 
 def normalise(sample: Sample, gamma: Floats) -> Floats:
-    """Rotate to Γf'Γf = I and Γf'Γg = 0, with Σ f_t f_t' diagonal and descending, and mean f ≥ 0."""
+    """Make Γf'Γf = I, Γf'Γg = 0, Σ f_t f_t' diagonal and descending, and the mean of f_t ≥ 0."""
     gamma = orthonormal(gamma, sample.latent)
     factors = sample.series(gamma)[:, : sample.latent]
     rotation = np.linalg.svd(factors, full_matrices=False).Vh.T
@@ -196,9 +190,10 @@ def _refuse_unidentified(problem: Problem, gamma: Floats) -> None:
     scales, axes = np.linalg.eigh((series.T * problem.weights) @ series)
     if scales[0] < 1e-14:
         raise FitError("Fewer factors already explain these returns exactly. Fit fewer factors.")
-    information = problem.information(gamma, series @ axes / np.sqrt(scales))
+    standard = series @ axes / np.sqrt(scales)
+    curvature = Curvature(problem.grams, problem.weights, gamma[:, : problem.latent], standard)
     try:
-        np.linalg.cholesky(information - 0.01 * COLLINEAR * np.eye(gamma.size))
+        np.linalg.cholesky(curvature.information - 0.01 * COLLINEAR * np.eye(gamma.size))
     except np.linalg.LinAlgError:
         raise FitError(
             "The loadings are not identified: the periods have too few assets for so many factors, "
