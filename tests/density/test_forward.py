@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.joint_chains import chains, quotes
 
 from optrisk.density.forward import implied_forwards
+from support.joint_chains import chains, quotes
 
 
 def solve(frame, dividends=None):

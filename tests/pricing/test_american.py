@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support.american_peer import quantlib_values
 
 from optrisk.pricing.american import early_exercise_premia
 from optrisk.pricing.black import black_prices
+from support.american_peer import quantlib_values
 
 STRIKES = np.array([70.0, 90.0, 100.0, 110.0, 135.0])
 
