@@ -39,9 +39,6 @@ class DensityPaper(Section):
     in_sample_share: float = Field(
         0.7, ge=0.3, le=0.9, description="Earliest share of a stock's weeks that fits Table 5."
     )
-    panel_clusters: Literal["week", "quarter"] = Field(
-        "week", description="Clusters of the errors in Tables 6-8."
-    )
     crash_months: Months = Field(6, description="Horizon of the crash measures in Tables 9-14.")
     crash_horizons: list[Months] = Field(
         [1, 3, 6], min_length=1, description="Horizons of Tables 15-17, in months."
@@ -53,13 +50,13 @@ class DensityPaper(Section):
         15, ge=5, le=500, description="Residual returns that a crash measure needs."
     )
     newey_west_lags: int = Field(
-        12, ge=0, le=60, description="Lags, in months, of the errors in Tables 9-17 and 19-21."
+        12, ge=0, le=60, description="Lags, in months, of the errors in Tables 6-17 and 19-21."
     )
     min_stocks: int = Field(
         15, ge=5, le=5000, description="Stocks that a month needs for a regression or a sort."
     )
     min_months: int = Field(
-        24, ge=12, le=600, description="Months that a Fama-MacBeth test or a portfolio needs."
+        24, ge=12, le=600, description="Months that each test in those tables needs."
     )
     portfolios: int = Field(5, ge=2, le=10, description="Portfolios in each sort.")
     min_pit_months: int = Field(
@@ -68,8 +65,9 @@ class DensityPaper(Section):
     min_announcements: int = Field(
         12, ge=6, le=200, description="Earnings dates that a stock needs for Table 22."
     )
-    earnings_clusters: Literal["date", "quarter"] = Field(
-        "date", description="Clusters of the errors in Table 23."
+    earnings_clusters: Literal["quarter", "date"] = Field(
+        "quarter",
+        description="Clusters of the errors in Table 23. By date, the tests reject too often.",
     )
     earnings_split: datetime.date = Field(
         datetime.date(2007, 1, 1), description="First day of Table 23's later period."

@@ -8,10 +8,8 @@ from linearmodels.panel import PanelOLS
 from scipy.special import stdtr
 from statsmodels.regression.linear_model import OLS
 
-from optrisk.errors import FitError, InsufficientData
+from optrisk.errors import FitError
 from optrisk.stats.linear import decompose, demean, with_constant
-
-MIN_CLUSTERS = 8
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,6 @@ def robust_slope(data: pd.DataFrame, y: str, x: str) -> Slope:
 def within_slope(data: pd.DataFrame, y: str, x: str, entity: str, cluster: str) -> Slope:
     """OLS with entity effects and clustered errors; p has clusters - 1 degrees of freedom."""
     entities, clusters = (pd.factorize(data[name])[0] for name in (entity, cluster))
-    count = len(np.unique(clusters))
-    if count < MIN_CLUSTERS:
-        raise InsufficientData(
-            f"Errors clustered by {cluster} need {MIN_CLUSTERS} clusters; there are {count}."
-        )
     predictor = data[[x]].to_numpy(dtype=float)
     decompose(demean(predictor, entities), [x], np.linalg.norm(predictor, axis=0))
     # Numbering each entity's rows spares linearmodels a grid of all entities by all dates.
@@ -48,4 +41,6 @@ def within_slope(data: pd.DataFrame, y: str, x: str, entity: str, cluster: str) 
         cov_type="clustered", clusters=panel["cluster"], group_debias=True
     )
     t = float(fit.tstats.iloc[0])
-    return Slope(float(fit.params.iloc[0]), t, float(2 * stdtr(count - 1, -abs(t))))
+    return Slope(
+        float(fit.params.iloc[0]), t, float(2 * stdtr(data[cluster].nunique() - 1, -abs(t)))
+    )

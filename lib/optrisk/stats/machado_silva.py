@@ -9,7 +9,7 @@ The slope at quantile τ is b + q g, where q is the τ-quantile of U.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -35,10 +35,10 @@ class MMQRResult:
     errors: Errors
     nobs: int
     entities: int
-    clusters: int | None
     dropped_rows: int  # Incomplete rows, and entities left with a single row.
     nonpositive_scales: int  # Rows whose fitted scale is not positive; the model assumes none.
-    covariances: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    covariances: Mapping[str, pd.DataFrame]  # By kind of error.
+    influence: pd.DataFrame | None  # Each cluster's contribution to the slopes' sampling error.
 
     def __post_init__(self) -> None:
         if self.errors not in self.covariances:
@@ -49,6 +49,10 @@ class MMQRResult:
     @property
     def params(self) -> pd.Series:
         return (self.location + self.error_quantile * self.scale).rename("coefficient")
+
+    @property
+    def clusters(self) -> int | None:
+        return None if self.influence is None else len(self.influence)
 
     @property
     def cov(self) -> pd.DataFrame:
@@ -126,13 +130,12 @@ def mmqr(
         "model": _model_covariance(moments, error_quantile, quantile_influence),
         "robust": influence.T @ influence,
     }
-    clusters = None
+    by_cluster = None
     if cluster is not None:
-        sums = pd.DataFrame(influence).groupby(pd.factorize(sample[cluster])[0]).sum().to_numpy()
-        clusters = len(sums)
-        if clusters < 2:
+        by_cluster = pd.DataFrame(influence, sample.index, names).groupby(sample[cluster]).sum()
+        if len(by_cluster) < 2:
             raise InsufficientData(f"Clustered errors need at least two values of {cluster!r}.")
-        covariances["clustered"] = sums.T @ sums
+        covariances["clustered"] = (by_cluster.T @ by_cluster).to_numpy()
 
     return MMQRResult(
         quantile=quantile,
@@ -142,7 +145,7 @@ def mmqr(
         errors=errors or ("robust" if cluster is None else "clustered"),
         nobs=len(sample),
         entities=int(entities.max()) + 1,
-        clusters=clusters,
+        influence=by_cluster,
         dropped_rows=len(data) - len(sample),
         nonpositive_scales=int((moments.fitted_scale <= 0).sum()),
         covariances={kind: pd.DataFrame(cov, names, names) for kind, cov in covariances.items()},

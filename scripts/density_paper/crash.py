@@ -1,0 +1,10 @@
+from optrisk.storage import read_parquet, write_parquet
+from optrisk.studies.density_paper.panels.crash import crash_panel
+from optrisk.studies.density_paper.panels.history import RETURN_COLUMNS, History
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    given = snakemake.input
+    history = History.from_prices(read_parquet(given.prices, columns=RETURN_COLUMNS))
+    index_close = read_parquet(given.index_close) if given.index_close else None
+    write_parquet(crash_panel(history, index_close, **settings), snakemake.output.panel)
