@@ -1,35 +1,25 @@
 """The simulated market: every table and series, and the true densities' metrics."""
 
+SIMULATED = config["simulated"]
+SIMULATED_TABLES = ["quotes", "prices", "dividends", "members", "sectors", "earnings"]
+SIMULATED_SERIES = ["factors", "momentum", "vix", "recession", "intermediary", "index_close"]
+SIMULATED_ECONOMY = {
+    "seed": config["seed"],
+    "variance_premium": SIMULATED["variance_premium"],
+    "jump_premium": SIMULATED["jump_premium"],
+}
+SIMULATED_MARKET = {
+    **SIMULATED_ECONOMY,
+    "index": config["index"],
+    "stocks": SIMULATED["stocks"],
+}
+
 if SOURCE == "simulated":
-    SIMULATED = config["simulated"]
-    SIMULATED_TABLES = ["quotes", "prices", "dividends", "members", "sectors", "earnings"]
-    SIMULATED_SERIES = ["factors", "momentum", "vix", "recession", "intermediary", "index_close"]
-    SIMULATED_ECONOMY = {
-        "seed": config["seed"],
-        "variance_premium": SIMULATED["variance_premium"],
-        "jump_premium": SIMULATED["jump_premium"],
-    }
-    SIMULATED_MARKET = {
-        **SIMULATED_ECONOMY,
-        "index": config["index"],
-        "stocks": SIMULATED["stocks"],
-    }
     offer(*SIMULATED_TABLES, *SIMULATED_SERIES, "truth")
 
     rule simulate_year:
         output:
             **{table: f"{DATA}/{table}/{{year}}.parquet" for table in SIMULATED_TABLES},
-        params:
-            settings=tracked(
-                "simulated/year.py",
-                market=SIMULATED_MARKET,
-                stock_days=SIMULATED["stock_days"],
-                earnings_days=(
-                    config["density"]["earnings_days"] if SIMULATED["stock_days"] == "study" else []
-                ),
-                stock_months=SIMULATED["stock_months"],
-                strike_density=SIMULATED["strike_density"],
-            ),
         log:
             f"{LOGS}/simulated/{{year}}.log",
         conda:
@@ -37,19 +27,25 @@ if SOURCE == "simulated":
         resources:
             mem_mb=growing(3000),
             runtime=growing(30),
+        params:
+            settings=tracked(
+                "simulated/year.py",
+                market=SIMULATED_MARKET,
+                stock_days=SIMULATED["stock_days"],
+                earnings_days=(
+                    config["density"]["earnings_days"]
+                    if SIMULATED["stock_days"] == "study"
+                    else []
+                ),
+                stock_months=SIMULATED["stock_months"],
+                strike_density=SIMULATED["strike_density"],
+            ),
         script:
             "../scripts/simulated/year.py"
 
     rule simulate_truth:
         output:
             truth=f"{DATA}/truth/{{year}}.parquet",
-        params:
-            settings=tracked(
-                "simulated/truth.py",
-                market=SIMULATED_MARKET,
-                stock_months=SIMULATED["stock_months"],
-                tail_level=config["density"]["tail_level"],
-            ),
         log:
             f"{LOGS}/simulated/truth/{{year}}.log",
         conda:
@@ -57,14 +53,19 @@ if SOURCE == "simulated":
         resources:
             mem_mb=growing(2000),
             runtime=growing(10),
+        params:
+            settings=tracked(
+                "simulated/truth.py",
+                market=SIMULATED_MARKET,
+                stock_months=SIMULATED["stock_months"],
+                tail_level=config["density"]["tail_level"],
+            ),
         script:
             "../scripts/simulated/truth.py"
 
     rule simulate_series:
         output:
             **{name: f"{DATA}/series/{name}.parquet" for name in SIMULATED_SERIES},
-        params:
-            settings=tracked("simulated/series.py", last_year=YEARS[-1], **SIMULATED_ECONOMY),
         log:
             f"{LOGS}/simulated/series.log",
         conda:
@@ -72,5 +73,7 @@ if SOURCE == "simulated":
         resources:
             mem_mb=growing(1000),
             runtime=growing(5),
+        params:
+            settings=tracked("simulated/series.py", last_year=YEARS[-1], **SIMULATED_ECONOMY),
         script:
             "../scripts/simulated/series.py"

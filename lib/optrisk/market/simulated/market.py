@@ -49,6 +49,11 @@ def simulate_market(
     economy = simulate_economy(
         year, seed=seed, stocks=stocks, variance_premium=variance_premium, jump_premium=jump_premium
     )
+    return market_of(economy, year, index)
+
+
+def market_of(economy: Economy, year: int, index: str | None) -> Market:
+    """Any year up to the one for which `economy` was run."""
     span = f"{year}-01-01", f"{year}-12-31"
     return Market(
         year,

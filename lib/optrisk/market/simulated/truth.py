@@ -10,7 +10,8 @@ from optrisk.market.simulated.market import Market
 from optrisk.market.simulated.transform import Record, cumulant, fourier_series
 
 DECILES = {f"q{level}": level / 100 for level in range(10, 100, 10)}
-COLUMNS = ["mean", "vol", "skew", "kurt", "var", "es", "lpm", "upm", "avar", *DECILES, "pit"]
+METRICS = ["mean", "vol", "skew", "kurt", "var", "es", "lpm", "upm", "avar", *DECILES]
+COLUMNS = [*METRICS, "log_vol", "log_skew", "pit"]
 POINTS_PER_TERM = 64
 
 
@@ -19,6 +20,7 @@ def true_metrics(market: Market, *, stock_months: int, tail_level: float) -> pd.
 
     `realized` is the return S_T/S - 1 to expiry, adjusted for splits, and `pit` is the true
     risk-neutral CDF there. Both are missing if the stock was delisted before expiry.
+    `log_vol` and `log_skew` describe the log return, as `bkm` does.
     """
     chains = _month_end_chains(market, stock_months)
     realized = np.array([_realized_return(market, chain) for chain in chains])
@@ -72,7 +74,15 @@ def _metrics(
     upm = variance + mean**2 - lpm
     vol = np.sqrt(variance / chain["years"])
     pit = np.interp(realized, returns, cdf)
-    return [mean, vol, skew, kurt, -cut, es, lpm, upm, upm - lpm, *deciles, pit]
+    metrics = [mean, vol, skew, kurt, -cut, es, lpm, upm, upm - lpm, *deciles]
+    return [*metrics, *_log_moments(log_moneyness, cdf, chain["years"]), pit]
+
+
+def _log_moments(grid: Floats, cdf: Floats, years: float) -> tuple[float, float]:
+    mass, middle = np.diff(cdf), 0.5 * (grid[1:] + grid[:-1])
+    gap = middle - mass @ middle
+    squares = mass * gap * gap
+    return np.sqrt(squares.sum() / years), squares @ gap / squares.sum() ** 1.5
 
 
 def _cdf(horizon: Record, drivers: np.ndarray) -> tuple[Floats, Floats]:
