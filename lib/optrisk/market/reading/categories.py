@@ -46,22 +46,22 @@ def mapped(column: pd.Series, function: Callable[[str], str]) -> pd.Categorical:
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One frame from many. Categoricals stay so, with sorted categories."""
-    if len(frames) == 1:
-        return frames[0]
     names: dict[str, set[str]] = {}
     for frame in frames:
         for name, dtype in frame.dtypes.items():
             if isinstance(dtype, pd.CategoricalDtype):
                 names.setdefault(name, set()).update(dtype.categories.tolist())
-    types = {name: _sorted(sorted(found)) for name, found in names.items()}
-    return pd.concat(
-        frame.astype({name: dtype for name, dtype in types.items() if name in frame})
-        for frame in frames
-    )
+    ordered = {name: sorted(found) for name, found in names.items()}
+    aligned = [frame.copy(deep=False) for frame in frames]
+    for frame in aligned:
+        for name, categories in ordered.items():
+            if name in frame and frame[name].array.categories.tolist() != categories:
+                frame[name] = frame[name].array.set_categories(_sorted(categories).categories)
+    return pd.concat(aligned) if len(aligned) > 1 else aligned[0]
 
 
 def _sorted(names: list[str]) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index(names, dtype=object))
+    return pd.CategoricalDtype(pd.Index(names, dtype="str"))
 
 
 def _text(cell: Any) -> str:

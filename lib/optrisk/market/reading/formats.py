@@ -18,8 +18,11 @@ _NOT_READ = (".xls", ".xlsx", ".ods", ".sas7bdat", ".dta", ".7z")
 
 
 @contextmanager
-def open_source(path: PathLike, expected: Collection[str]) -> Iterator[Source]:
-    """The table in a file. `expected` column names tell its header from any titles."""
+def open_source(path: PathLike, expected: Collection[str], member: str = "") -> Iterator[Source]:
+    """The table in a file. `expected` column names tell its header from any titles.
+
+    Of several files in a zip, the one whose name contains `member` is read.
+    """
     name, file = str(path), Path(path)
     if file.suffix.lower() in _NOT_READ:
         raise InputError(f"{name}: {file.suffix} files are not read; save the table as CSV.")
@@ -28,7 +31,7 @@ def open_source(path: PathLike, expected: Collection[str]) -> Iterator[Source]:
     with ExitStack() as stack:
         if _first_bytes(file, name).startswith((_GZIP, _ZIP)):
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="optrisk-")))
-            file = _unpack(file, name, folder)
+            file = _unpack(file, name, folder, member)
         start = _first_bytes(file, name)
         if start.startswith(b"PAR1"):
             yield ParquetSource(file, name)
@@ -49,7 +52,7 @@ def _first_bytes(file: Path, name: str) -> bytes:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
 
 
-def _unpack(file: Path, name: str, folder: Path) -> Path:
+def _unpack(file: Path, name: str, folder: Path, member: str) -> Path:
     """Decompress into `folder`. DuckDB 1.5 would read a truncated gzip file without complaint."""
     try:
         with ExitStack() as stack:
@@ -58,7 +61,7 @@ def _unpack(file: Path, name: str, folder: Path) -> Path:
                 packed = stack.enter_context(gzip.open(file))
             else:
                 archive = stack.enter_context(zipfile.ZipFile(file))
-                member = _only_member(archive, name)
+                member = _only_member(archive, name, member)
                 packed = stack.enter_context(archive.open(member))  # type: ignore[arg-type]
             unpacked = folder / f"table{Path(member).suffix}"
             with unpacked.open("wb") as target:
@@ -75,12 +78,13 @@ def _unpack(file: Path, name: str, folder: Path) -> Path:
     return unpacked
 
 
-def _only_member(archive: zipfile.ZipFile, name: str) -> str:
+def _only_member(archive: zipfile.ZipFile, name: str, word: str) -> str:
     members = [
         member.filename
         for member in archive.infolist()
         if not member.is_dir() and not Path(member.filename).name.startswith(".")
     ]
+    members = [member for member in members if word in member.lower()] or members
     if len(members) != 1:
         raise InputError(f"{name} holds {len(members)} files, not one; unpack it and name them.")
     return members[0]

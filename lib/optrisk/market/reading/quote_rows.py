@@ -152,7 +152,8 @@ class QuoteRows:
             adjusted |= marks.isin(
                 [mark for mark in marks.categories if mark.upper() not in standard]
             )
-        self._notes.count("Left out {} quotes of adjusted contracts.", adjusted.sum())
+        sentence = f"{self._table.name}: left out {{}} quotes of adjusted contracts."
+        self._notes.count(sentence, adjusted.sum())
         return rows[~adjusted] if adjusted.any() else rows
 
     def _check(self, rows: pd.DataFrame) -> None:

@@ -11,7 +11,9 @@ from optrisk.errors import InputError
 from optrisk.market.reading import cells
 from optrisk.market.reading.cells import DateOrder
 from optrisk.market.reading.layouts import COMMON
+from optrisk.market.reading.source import FrameSource
 from optrisk.market.reading.table import Column, Table, headers_of, open_table
+from optrisk.market.tables import SCHEMAS
 
 MAX_IMPLIED_VOL = 10.0
 
@@ -83,6 +85,18 @@ def read_dividends(path: PathLike, date_order: DateOrder | None = None) -> pd.Da
     """`underlying, ex_date, amount`."""
     rows = pd.concat(table_pieces("dividends", path, date_order=date_order))
     return unique_rows(rows, KEYS["dividends"], str(path))
+
+
+def tidy_dividends(frame: pd.DataFrame, underlying: str) -> pd.DataFrame:
+    """The same from a data frame, whose rows are `underlying`'s if it names none."""
+    if frame.empty:
+        return SCHEMAS["dividends"].empty_table().to_pandas()
+    table = Table(FrameSource(frame, "The frame of dividends"))
+    rows = table.read([replace(_UNDERLYING, required=False), *COLUMNS["dividends"][1:]])
+    _check(table, rows)
+    if "underlying" not in rows:
+        rows.insert(0, "underlying", underlying)
+    return unique_rows(rows, KEYS["dividends"], table.name)
 
 
 def table_pieces(

@@ -216,10 +216,13 @@ class Table:
 
 @contextlib.contextmanager
 def open_table(
-    path: PathLike, expected: Collection[str] = (), date_order: DateOrder | None = None
+    path: PathLike,
+    expected: Collection[str] = (),
+    date_order: DateOrder | None = None,
+    member: str = "",
 ) -> Iterator[Table]:
-    """Open a file. `expected` column names tell its header from any titles above it."""
-    with open_source(path, expected) as source:
+    """Open a file; see `open_source`."""
+    with open_source(path, expected, member) as source:
         yield Table(source, date_order)
 
 

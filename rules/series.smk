@@ -1,0 +1,70 @@
+"""Public series that the source does not supply itself: from the user's files, or downloaded."""
+
+import hashlib
+
+from optrisk.market.locations import SERIES_URLS, series_files
+
+URLS = {**SERIES_URLS, **FILES["series_urls"]} if FILES["download_series"] else {}
+DOWNLOADS = f"{config['data']}/downloads"
+
+
+def download_of(name):
+    """Another address gets another file, so that no download is ever replaced."""
+    return f"{DOWNLOADS}/{name}-{hashlib.sha256(URLS[name].encode()).hexdigest()[:10]}"
+
+
+def public_series():
+    """The file of each series. Real series would mean nothing beside a simulated market."""
+    if SOURCE == "simulated":
+        return {}
+    try:
+        own = series_files(FILES["series"], config["index"])
+    except InputError as error:
+        refuse(error)
+    files = {name: download_of(name) for name in URLS} | own
+    return {name: file for name, file in files.items() if not supplied(name)}
+
+
+SERIES_FILES = public_series()
+offer(*SERIES_FILES)
+
+if SERIES_FILES:
+
+    rule read_series:
+        input:
+            file=lambda wildcards: SERIES_FILES[wildcards.series],
+        output:
+            series=update(f"{DATA}/series/{{series}}.parquet"),
+        log:
+            f"{LOGS}/series/{{series}}.log",
+        wildcard_constraints:
+            series="|".join(SERIES_FILES),
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(1000),
+            runtime=growing(5),
+        params:
+            settings=tracked("files/series.py", date_order=FILES["date_order"]),
+        script:
+            "../scripts/files/series.py"
+
+
+if SERIES_FILES and URLS:
+
+    # Local, since compute nodes are often offline, and outside the code hash.
+    rule download_series:
+        output:
+            file=update(f"{DOWNLOADS}/{{series}}-{{address}}"),
+        log:
+            f"{LOGS}/downloads/{{series}}-{{address}}.log",
+        localrule: True
+        wildcard_constraints:
+            series="|".join(URLS),
+            address="[0-9a-f]{10}",
+        conda:
+            "../envs/core.yaml"
+        params:
+            settings=lambda wildcards: {"settings": {"url": URLS[wildcards.series]}},
+        script:
+            "../scripts/files/download.py"

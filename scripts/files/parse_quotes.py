@@ -1,0 +1,6 @@
+from optrisk.market.files.quotes import parse_quotes
+from optrisk.market.reading.given import Given
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    parse_quotes(snakemake.input.file, snakemake.output.parts, Given(**settings))

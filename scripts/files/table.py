@@ -1,0 +1,13 @@
+from optrisk.market.files.stocks import write_year
+from optrisk.storage import read_parquet
+from optrisk.workflow.job import job
+
+with job(snakemake):
+    given = snakemake.input
+    write_year(
+        snakemake.wildcards.table,
+        int(snakemake.wildcards.year),
+        given.parts,
+        snakemake.output.table,
+        dividends=read_parquet(given.dividends) if given.dividends else None,
+    )
