@@ -18,8 +18,8 @@ class Simulated(Section):
     )
     stock_days: Literal["study", "all"] = Field(
         default="study",
-        description="Days with stock option quotes: `study` (Wednesdays, month ends, and 30, 20 "
-        "and 5 trading days before earnings) or `all`. The index is always quoted daily.",
+        description="Days on which stocks have quotes for every expiry, not only the nearest: "
+        "`study` (Wednesdays, month ends and the days of `density.earnings_days`) or `all`.",
     )
     stock_months: int = Field(
         default=2,

@@ -97,10 +97,14 @@ def test_most_stock_wednesdays_have_a_usable_chain_near_30_days(quotes):
     assert 17 < usable.groupby(CHAIN_KEYS).size().mean() < 42  # The range of the paper's Table 1.
 
 
-def test_stocks_are_quoted_before_earnings(quotes, tables):
+def test_stocks_trade_daily_and_have_every_expiry_before_earnings(quotes, tables):
+    days = quotes.groupby(["underlying", "date"], as_index=False).agg(
+        expiries=("expiry", "nunique"), volume=("volume", "sum")
+    )
+    assert len(days) == len(tables["prices"]) and (days["volume"] > 0).mean() > 0.95
     earnings = tables["earnings"]
     before = earnings.assign(date=calendar.shift(earnings["date"], -5))
-    assert len(before.merge(quotes[["underlying", "date"]].drop_duplicates())) == len(before) > 24
+    assert len(before.merge(days.query("expiries > 2"))) == len(before) > 24
 
 
 def test_contracts_keep_their_identity_from_year_to_year(quotes):

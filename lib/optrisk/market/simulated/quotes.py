@@ -40,7 +40,7 @@ def simulate_quotes(
     """The quotes table in pieces, in order."""
     if not market.underlyings:
         return
-    days = [_quoted_days(market, each, stock_days, earnings_days) for each in market.underlyings]
+    days = [_full_days(market, each, stock_days, earnings_days) for each in market.underlyings]
     board = _list_board(market, days, stock_months, strike_density)
     rng = generator(market.economy.seed, Stream.QUOTES, market.year)
     for start in range(0, len(board.chains), CHAINS_PER_BATCH):
@@ -49,9 +49,10 @@ def simulate_quotes(
         yield _quote(market, part, rng)
 
 
-def _quoted_days(
+def _full_days(
     market: Market, underlying: Underlying, stock_days: str, earnings_days: Sequence[int]
 ) -> Ints:
+    """The days on which every expiry is quoted. On the others only the nearest is."""
     days = market.listed_days(underlying)
     if underlying.is_index or stock_days == "all":
         return days
@@ -60,17 +61,20 @@ def _quoted_days(
     return np.intersect1d(days, np.r_[market.wednesdays, market.month_ends, before_earnings])
 
 
-def _list_board(market: Market, days: list[Ints], stock_months: int, density: float) -> Board:
+def _list_board(market: Market, full_days: list[Ints], stock_months: int, density: float) -> Board:
     expiries = listings.expiry_days(market.economy)
     all_chains, ranges, all_strikes = [], [], []
     offset = 0
     for rank, underlying in enumerate(market.underlyings):
-        cycles = listings.cycles(underlying, expiries, days[rank], stock_months)
-        chains = list_chains(market, rank, cycles, days[rank])
+        days = market.listed_days(underlying)
+        cycles = listings.cycles(underlying, expiries, days, stock_months)
+        chains = list_chains(market, rank, cycles, days)
+        nearest = expiries[expiries.searchsorted(chains["day"], side="right")]
+        chains = chains[np.isin(chains["day"], full_days[rank]) | (chains["expiry_day"] == nearest)]
         all_chains.append(chains)
-        for number, cycle in enumerate(cycles):
+        for number in np.unique(chains["cycle"]):
             quoted = chains["day"][chains["cycle"] == number]
-            strikes = listings.list_strikes(underlying, cycle, quoted[-1], density)
+            strikes = listings.list_strikes(underlying, cycles[number], quoted[-1], density)
             ranges.append(offset + np.array(listings.live_strikes(underlying, strikes, quoted)))
             all_strikes.append(strikes)
             offset += len(strikes.strike)
