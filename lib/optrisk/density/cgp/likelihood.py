@@ -15,9 +15,10 @@ from optrisk.density.cgp.low_rank import REORDER, factorise, gram, round_up, row
 from optrisk.density.cgp.model import Model
 
 RANK_TOLERANCE = 1e-4  # Times the least noise variance.
-LENGTH_STEP = math.log(1.3)  # Neighbouring peaks of the likelihood lie about this far apart.
-HOPELESS = 15.0  # The scan toward short lengths ends this far above the least loss,
-CONTENDER = 3.0  # and troughs within this of it are refined,
+LENGTH_STEP = math.log(1.15)  # Neighbouring troughs of the loss can lie two steps apart.
+HOPELESS = 15.0  # The scan ends once the loss has risen by this,
+HOPELESS_A_QUOTE = 0.25  # and by this for each quote.
+CONTENDER = 3.0  # Lengths within this of the least loss get a closer look,
 SETTLED = 1e-4  # until a step promises less than this.
 NOISE_POINTS = 16
 
@@ -133,38 +134,6 @@ def _profile(
 
 
 @kernel
-def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, float]:
-    """Scan length scales from long (cheap) to short (dear), then refine each deep trough."""
-    rows = row_space(len(x))
-    shortest, longest = math.log(model.length_scale[0]), math.log(model.length_scale[1])
-    steps = math.ceil((longest - shortest) / LENGTH_STEP)
-    step = (longest - shortest) / max(steps, 1)
-    losses, log_noises = np.empty(steps + 1), np.empty(steps + 1)
-    best = scanned = 0
-    for i in range(steps + 1):
-        losses[i], log_noises[i] = _profile(x, y, longest - i * step, model, rows)
-        best, scanned = (i if losses[i] < losses[best] else best), i + 1
-        if losses[i] > losses[best] + HOPELESS:
-            break
-    winner = losses[best], longest - best * step, log_noises[best]
-    for i in range(scanned if steps else 0):
-        longer, shorter = max(i - 1, 0), min(i + 1, scanned - 1)
-        if losses[i] <= min(losses[longer], losses[shorter], losses[best] + CONTENDER):
-            trough = _refine(
-                x,
-                y,
-                model,
-                rows,
-                (longest - shorter * step, losses[shorter]),
-                (losses[i], longest - i * step, log_noises[i]),
-                (longest - longer * step, losses[longer]),
-            )
-            if trough[0] < winner[0]:
-                winner = trough
-    return math.exp(winner[1]), math.exp(winner[2])
-
-
-@kernel
 def _refine(
     x: Floats,
     y: Floats,
@@ -184,9 +153,9 @@ def _refine(
             move, promise = _vertex(below, above, left[1] - loss, right[1] - loss)
         if promise < SETTLED:
             # A parabola through a distant point proves little.
-            if abs(wider) < 0.2 * LENGTH_STEP:
+            if abs(wider) < 0.4 * LENGTH_STEP:
                 break
-            move = 0.19 * wider
+            move = 0.38 * wider
         trial, log_noise = _profile(x, y, centre + move, model, rows)
         outer = (centre + move, trial)
         if trial < loss:
@@ -196,3 +165,34 @@ def _refine(
         else:
             right = outer
     return trough
+
+
+@kernel
+def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, float]:
+    """Scan every other length of a grid, fill in where the loss is low, and refine the troughs."""
+    rows = row_space(len(x))
+    shortest, longest = math.log(model.length_scale[0]), math.log(model.length_scale[1])
+    last = 2 * math.ceil((longest - shortest) / (2 * LENGTH_STEP))
+    step = (longest - shortest) / max(last, 1)
+    losses, log_noises = np.empty(last + 1), np.empty(last + 1)
+    least = math.inf
+    for i in range(0, last + 1, 2):  # From long lengths, which have low rank, to short.
+        losses[i], log_noises[i] = _profile(x, y, longest - i * step, model, rows)
+        least = min(least, losses[i])
+        if losses[i] > least + HOPELESS + HOPELESS_A_QUOTE * len(x):
+            last = i
+            break
+    for i in range(1, last, 2):
+        losses[i] = math.inf
+        if min(losses[i - 1], losses[i + 1]) <= least + CONTENDER:
+            losses[i], log_noises[i] = _profile(x, y, longest - i * step, model, rows)
+    winner = math.inf, math.nan, math.nan
+    for i in range(last + 1):
+        longer, shorter = max(i - 1, 0), min(i + 1, last)
+        if losses[i] <= min(losses[longer], losses[shorter], least + CONTENDER):
+            left = longest - shorter * step, losses[shorter]
+            right = longest - longer * step, losses[longer]
+            trough = losses[i], longest - i * step, log_noises[i]
+            trough = _refine(x, y, model, rows, left, trough, right)
+            winner = trough if trough[0] < winner[0] else winner
+    return math.exp(winner[1]), math.exp(winner[2])

@@ -38,6 +38,14 @@ def _decay(z: float) -> float:
     return 1.0 + less_one
 
 
+@kernel(fastmath=REORDER, inline="always")
+def add_rows(rows: Floats, k: int, times: tuple[float, ...], total: Floats) -> None:
+    """Add multiples of the four rows from row k to `total`."""
+    a, b, c, d = times
+    for i in range(len(total)):
+        total[i] += a * rows[k, i] + b * rows[k + 1, i] + c * rows[k + 2, i] + d * rows[k + 3, i]
+
+
 @kernel(fastmath=REORDER)
 def factorise(x: Floats, length: float, matern: bool, tolerance: float, rows: Floats) -> int:
     """Pivoted Cholesky: fill `rows` until no point's unexplained variance exceeds `tolerance`.
@@ -57,7 +65,7 @@ def factorise(x: Floats, length: float, matern: bool, tolerance: float, rows: Fl
                     rows[k, i] = 0.0
         pivot, largest = 0, 0.0
         for i in range(len(x)):
-            if unexplained[i] > largest:
+            if unexplained[i] > 1.01 * largest:  # Even strikes tie, and rounding must not choose.
                 pivot, largest = i, unexplained[i]
         if largest <= tolerance:
             return rank
@@ -70,11 +78,8 @@ def factorise(x: Floats, length: float, matern: bool, tolerance: float, rows: Fl
             for i in range(width):
                 column[i] = _decay(0.5 * (scaled[i] - centre) ** 2)
         for k in range(0, rank, 4):
-            a, b, c, d = rows[k, pivot], rows[k + 1, pivot], rows[k + 2, pivot], rows[k + 3, pivot]
-            for i in range(width):
-                column[i] -= (
-                    a * rows[k, i] + b * rows[k + 1, i] + c * rows[k + 2, i] + d * rows[k + 3, i]
-                )
+            known = -rows[k, pivot], -rows[k + 1, pivot], -rows[k + 2, pivot], -rows[k + 3, pivot]
+            add_rows(rows, k, known, column)
         scale = 1.0 / math.sqrt(largest)
         for i in range(width):
             rows[rank, i] = column[i] * scale

@@ -23,6 +23,10 @@ class Sides(NamedTuple):
     position: Floats  # Strike over 2 S exp(r tau), in [0, 1].
     price: Floats  # Over spot.
 
+    def quotes(self, side: int) -> tuple[Floats, Floats]:
+        rows = slice(self.starts[side], self.starts[side + 1])
+        return self.position[rows], self.price[rows]
+
 
 class Curves(NamedTuple):
     """A row for each side: Eq. 13's prices at the knots (NaN if unsolved), and its prior."""

@@ -16,10 +16,10 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.compiled import kernel
-from optrisk.density.cgp.low_rank import REORDER, factorise, gram, round_up, row_space
+from optrisk.density.cgp.low_rank import REORDER, add_rows, factorise, gram, round_up, row_space
 from optrisk.density.cgp.model import Model
 
-RANK_TOLERANCE = 1e-4  # Times the nugget.
+RANK_TOLERANCE = 1e-3  # Times the nugget.
 
 
 class System(NamedTuple):
@@ -95,16 +95,20 @@ def _riccati(system: System, barrier: Floats) -> None:
         )
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract", "nsz"})
 def _sweep(
-    system: System, j: int, value: float, slope: float, push: float
+    system: System, j: np.uint64, value: float, total: float, source: float, push: float
 ) -> tuple[float, float, float]:
-    """Carry the cost to go's gradient back over knot j; the last result is hinge j's share."""
-    share = (value + push) + slope if j else value + push
-    both = system.value_gain[j] + system.slope_gain[j]
+    """Carry the cost to go's gradient back over knot j; the last result is hinge j's share.
+
+    The gradient is held as its `value` part and the `total` of that and its slope part.
+    """
+    share = (total if j else value) + (source + push)
+    value += source
+    kept = 1.0 - 2.0 * system.value_gain[j] - system.slope_gain[j]
     return (
         value - system.value_gain[j] * share,
-        value + slope - both * share,
+        value - push + kept * share,
         share * system.scale[j],
     )
 
@@ -115,16 +119,18 @@ def decompose(system: System, barrier: Floats) -> None:
     _riccati(system, barrier)
     basis, swept, schur = system.basis, system.swept, system.schur
     for k in range(0, system.rank, 4):  # Four rows at once hide each other's latency.
-        v0 = v1 = v2 = v3 = s0 = s1 = s2 = s3 = 0.0
+        v0 = v1 = v2 = v3 = t0 = t1 = t2 = t3 = 0.0
         for back in range(len(barrier)):
-            j = np.uint64(len(barrier) - 1 - back)
-            v0, s0, swept[k, j] = _sweep(system, j, v0 + basis[k, j], s0, 0.0)
-            v1, s1, swept[k + 1, j] = _sweep(system, j, v1 + basis[k + 1, j], s1, 0.0)
-            v2, s2, swept[k + 2, j] = _sweep(system, j, v2 + basis[k + 2, j], s2, 0.0)
-            v3, s3, swept[k + 3, j] = _sweep(system, j, v3 + basis[k + 3, j], s3, 0.0)
+            j = np.uint64(len(barrier) - 1 - back)  # Unsigned, so never checked for a sign.
+            v0, t0, share0 = _sweep(system, j, v0, t0, basis[k, j], 0.0)
+            v1, t1, share1 = _sweep(system, j, v1, t1, basis[k + 1, j], 0.0)
+            v2, t2, share2 = _sweep(system, j, v2, t2, basis[k + 2, j], 0.0)
+            v3, t3, share3 = _sweep(system, j, v3, t3, basis[k + 3, j], 0.0)
+            swept[k, j], swept[k + 1, j] = share0, share1
+            swept[k + 2, j], swept[k + 3, j] = share2, share3
     gram(swept, system.rank, schur)
-    for j in range(system.rank):
-        for k in range(j + 1):
+    for k in range(system.rank):
+        for j in range(k, system.rank):
             rest = system.prior[j, k] - schur[j, k]
             for i in range(k):
                 rest -= schur[j, i] * schur[k, i]
@@ -132,34 +138,37 @@ def decompose(system: System, barrier: Floats) -> None:
 
 
 @kernel(fastmath=REORDER)
-def solve(system: System, push: Floats, hinges: Floats) -> None:
-    """Fill `hinges` with the minimiser: sweep back, solve for the weights, sweep forward."""
-    swept, schur, count = system.swept, system.schur, len(push)
-    value = slope = 0.0
-    for back in range(count):
-        j = np.uint64(count - 1 - back)
-        value, slope, hinges[j] = _sweep(system, j, value + system.target[j], slope, push[j])
-    weights = np.empty(system.rank)
+def _add_weights(system: System, shares: Floats) -> None:
+    """Add W' inv(prior - W W') W shares, the part of the solution that goes through w."""
+    swept, schur = system.swept, system.schur
+    weights = np.zeros(len(swept))
     for k in range(system.rank):
         rest = 0.0
-        for i in range(count):
-            rest += swept[k, i] * hinges[i]
+        for i in range(len(shares)):
+            rest += swept[k, i] * shares[i]
         for i in range(k):
             rest -= schur[k, i] * weights[i]
         weights[k] = rest * schur[k, k]
     for k in range(system.rank - 1, -1, -1):
-        weight = weights[k] * schur[k, k]
+        weights[k] = weight = weights[k] * schur[k, k]
         for i in range(k):
             weights[i] -= schur[k, i] * weight
-        for i in range(count):
-            hinges[i] += swept[k, i] * weight
+    for k in range(0, system.rank, 4):
+        add_rows(swept, k, (weights[k], weights[k + 1], weights[k + 2], weights[k + 3]), shares)
+
+
+@kernel(fastmath={"contract"})
+def solve(system: System, push: Floats, hinges: Floats) -> None:
+    """Fill `hinges` with the minimiser: sweep back, solve for the weights, sweep forward."""
+    shares = np.zeros(system.swept.shape[1])
+    value = total = 0.0
+    for back in range(len(push)):
+        j = np.uint64(len(push) - 1 - back)
+        value, total, shares[j] = _sweep(system, j, value, total, system.target[j], push[j])
+    _add_weights(system, shares)
     value = slope = 0.0
-    for i in range(count):
+    for i in range(len(push)):
+        hinge = shares[i] * system.scale[i] - system.slope_gain[i] * slope
         value += slope
-        hinge = (
-            hinges[i] * system.scale[i]
-            - system.slope_gain[i] * slope
-            - system.value_gain[i] * value
-        )
-        hinges[i] = hinge
-        value, slope = value + hinge, slope + hinge if i else 0.0
+        hinge -= system.value_gain[i] * value
+        hinges[i], value, slope = hinge, value + hinge, slope + hinge if i else 0.0

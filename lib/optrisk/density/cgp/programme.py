@@ -11,7 +11,7 @@ from optrisk.density.cgp.model import Model
 from optrisk.density.cgp.newton import System, build_system, decompose, solve
 
 MAX_STEPS = 100
-TOLERANCE = 5e-5  # Of the hinges' sum, so a bound on the error left in the CDF.
+TOLERANCE = 3e-5  # Of the hinges' sum, so roughly the error left in the CDF.
 TO_BOUNDARY = 0.99
 
 
@@ -68,8 +68,9 @@ def rising_prices(
     point, step = np.empty((2, count)), np.empty((2, count))
     hinges, duals = point[0], point[1]
     barrier, aim = np.empty(count), np.empty(count)
+    # Any positive start converges; this one is near the scale of real chains' solutions.
     for j in range(count):
-        hinges[j], duals[j], prices[j] = 0.4 / count, 3e3 * model.nugget, math.nan
+        hinges[j], duals[j], prices[j] = 0.025 / (length * count), 3e3 * model.nugget, math.nan
     for _ in range(MAX_STEPS):
         total = 0.0
         for j in range(count):

@@ -9,16 +9,15 @@ from optrisk.density.cgp.model import Curves, Model, Sides
 
 # The likelihood has several peaks, so the search starts from each (length scale, noise ratio).
 STARTS = [(0.03, 0.01), (0.1, 0.01), (0.5, 0.01)]
-# The objective omits a constant of about 1e8, so CVXOPT's usual relative gap stops too soon.
-CVXOPT_OPTIONS = {"reltol": 1e-11, "show_progress": False}
+# The objective is huge and nearly flat: at CVXOPT's usual gaps, the CDF can still be 1e-3 off.
+CVXOPT_OPTIONS = {"reltol": 0.0, "abstol": 1e-10, "show_progress": False}
 
 
 def fit_sides(sides: Sides, model: Model) -> Curves:
     count = len(sides.is_call)
     curves = Curves(np.empty((count, model.knots)), np.empty(count), np.empty(count))
     for side, is_call in enumerate(sides.is_call):
-        quotes = slice(sides.starts[side], sides.starts[side + 1])
-        x, y = sides.position[quotes], sides.price[quotes]
+        x, y = sides.quotes(side)
         length, noise = best_hyperparameters(x, y, model)
         curves.knot_prices[side] = most_probable_prices(x, y, is_call, length, noise, model)
         curves.length_scale[side], curves.noise_ratio[side] = length, noise
@@ -60,11 +59,12 @@ def most_probable_prices(
     knots, identity = np.linspace(0, 1, model.knots), np.eye(model.knots)
     amplitude = likelihood(x, y, length, noise, model)[1]
     gamma = correlation(knots, length, model) + model.nugget * identity
+    root = np.linalg.inv(np.linalg.cholesky(gamma))  # Keeps the inverse of gamma symmetric.
     hats = np.maximum(1 - np.abs(x[:, None] - knots) / knots[1], 0)  # Eq. 6
     slopes = np.diff(identity, axis=0) * (-1 if is_call else 1)
     constraints = np.vstack([identity, slopes, np.diff(identity, 2, axis=0)])  # Eq. 8
     solution = cvxopt.solvers.qp(
-        P=cvxopt.matrix(np.linalg.inv(gamma) + hats.T @ hats / noise**2),
+        P=cvxopt.matrix(root.T @ root + hats.T @ hats / noise**2),
         q=cvxopt.matrix(-hats.T @ y / amplitude / noise**2),
         G=cvxopt.matrix(-constraints),
         h=cvxopt.matrix(np.zeros(len(constraints))),

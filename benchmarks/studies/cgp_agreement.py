@@ -1,0 +1,74 @@
+"""The compiled constrained GP against the literal one, on real chains.
+
+`python -m benchmarks.studies.cgp_agreement [N]` takes one chain in N; all take half an hour.
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.cgp import real_chains
+from benchmarks.timing import REAL_FILES
+from optrisk.density.batch import Chains
+from optrisk.density.cgp import fast, reference
+from optrisk.density.cgp.estimator import hybrid_density, split_sides
+from optrisk.density.cgp.model import Model
+from optrisk.density.metrics import cumulative, normalise
+from optrisk.settings.cgp import Cgp
+
+CDF_TOLERANCE = 1e-3
+LIKELIHOOD_TOLERANCE = 1e-2
+
+
+def compare(chains: Chains, model: Model) -> pd.DataFrame:
+    """For each chain, the largest gap between the CDFs, both at the compiled solver's
+    hyperparameters; and that solver's gain in log likelihood on its worse and its better side.
+    """
+    sides, codes = split_sides(chains)
+    ours = fast.fit_sides(sides, model)
+    theirs, gains = np.empty_like(ours.knot_prices), np.empty(len(sides.is_call))
+    for side, is_call in enumerate(sides.is_call):
+        x, y = sides.quotes(side)
+        found = ours.length_scale[side], ours.noise_ratio[side]
+        theirs[side] = reference.most_probable_prices(x, y, is_call, *found, model)
+        rival = reference.best_hyperparameters(x, y, model)
+        ours_fit, rival_fit = (reference.likelihood(x, y, *at, model)[0] for at in (found, rival))
+        gains[side] = ours_fit - rival_fit
+
+    def cdfs(prices: np.ndarray) -> np.ndarray:
+        growth = np.exp(chains.rate * chains.years)[codes == 0]
+        x, pdf = hybrid_density(prices[::2], prices[1::2], growth)
+        return np.array(list(map(cumulative, x, normalise(x, pdf)[0])))
+
+    gap = np.abs(cdfs(ours.knot_prices) - cdfs(theirs)).max(axis=1)
+    worse, better = np.sort(gains.reshape(-1, 2)).T
+    return pd.DataFrame({"gap": gap, "worse": worse, "better": better})
+
+
+def summary(chains: pd.DataFrame) -> dict[str, float]:
+    return {
+        "chains": len(chains),
+        "unsolved by either": chains["gap"].isna().sum(),
+        f"share with CDFs within {CDF_TOLERANCE:g}": (chains["gap"] <= CDF_TOLERANCE).mean(),
+        "median gap": chains["gap"].median(),
+        "largest gap": chains["gap"].max(),
+        "share as likely on both sides": (chains["worse"] > -LIKELIHOOD_TOLERANCE).mean(),
+        "share more likely on a side": (chains["better"] > LIKELIHOOD_TOLERANCE).mean(),
+    }
+
+
+def main(every: int = 1) -> None:
+    model = Model(False, **Cgp().model_dump(exclude={"solver", "kernel"}))
+    with threadpool_limits(1):
+        files = {
+            name: compare(Chains.from_frame(real_chains(name, every)), model) for name in REAL_FILES
+        }
+    files["all"] = pd.concat(files.values())
+    table = pd.DataFrame({name: summary(chains) for name, chains in files.items()})
+    print(table.to_string(float_format="{:.5g}".format))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,134 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import ValidationError
+from scipy.stats import norm
+
+from optrisk.density.batch import Chains
+from optrisk.density.cgp import estimator, fast
+from optrisk.density.fit import fit_chains
+from optrisk.density.metrics import DECILES, METRICS
+from optrisk.market.reading.quotes import read_quotes, tidy_quotes
+from optrisk.settings.cgp import Cgp
+from support.cgp_chains import MODEL, random_chains
+from support.chains import black_scholes_chain, stack
+
+WIDE = np.linspace(50, 170, 61)
+
+
+@pytest.mark.parametrize("solver", ["fast", "reference"])
+@pytest.mark.parametrize("kernel", ["squared_exponential", "matern52"])
+def test_black_scholes_prices_give_the_lognormal(solver, kernel):
+    vol, rate, years = 0.3, 0.05, 91 / 365
+    quotes = black_scholes_chain(WIDE, vol=vol, rate=rate, days=91)
+    fitted = fit_chains(quotes, "cgp", solver=solver, kernel=kernel)
+    got, total, growth = fitted.metrics.iloc[0], vol * np.sqrt(years), np.exp(rate * years)
+    deciles = growth * np.exp(total * norm.ppf(np.arange(1, 10) / 10) - total**2 / 2) - 1
+    assert got[DECILES].to_numpy(float) == pytest.approx(deciles, abs=2e-3)
+    assert got["es"] == pytest.approx(1 - growth * norm.cdf(norm.ppf(0.1) - total) / 0.1, abs=2e-3)
+    assert got["vol"] == pytest.approx(growth * np.sqrt(np.expm1(total**2) / years), rel=0.02)
+    assert got["raw_mass"] == pytest.approx(1, abs=0.01)
+    assert fitted.quotes["fitted"].to_numpy() == pytest.approx(fitted.quotes["ask"], abs=0.02)
+
+
+def test_density_is_spliced_at_spot_from_puts_below_and_calls_above():
+    growth = np.array([1.25])
+    x = np.linspace(0, 2.5, 11)[None]
+    grid, pdf = estimator.hybrid_density(calls=x**2, puts=3 * x**2, growth=growth)
+    assert grid == pytest.approx(x)
+    assert pdf[0] == pytest.approx(1.25 * np.array([0, 6, 6, 6, 6, 2, 2, 2, 2, 2, 0]))
+
+
+@pytest.mark.parametrize("matern", [False, True])
+def test_every_constraint_of_equation_8_holds(matern):
+    sides, codes = estimator.split_sides(Chains.from_frame(random_chains(15 if matern else 150)))
+    prices = fast.fit_sides(sides, MODEL._replace(matern=matern)).knot_prices
+    assert not codes.any()
+    assert (prices >= 0).all()
+    assert (np.diff(prices[sides.is_call]) <= 0).all()
+    assert (np.diff(prices[~sides.is_call]) >= 0).all()
+    assert (np.diff(prices, 2) >= -1e-14).all()
+
+
+@pytest.mark.parametrize("unit", [1e-3, 7.3, 1e4])
+def test_results_do_not_depend_on_the_price_unit(unit):
+    quotes = random_chains(30)
+    scaled = quotes.assign(**{c: quotes[c] * unit for c in ("strike", "bid", "ask", "spot")})
+    first, second = (fit_chains(q, "cgp", filters=None).metrics for q in (quotes, scaled))
+    assert len(first) == 30
+    pd.testing.assert_frame_equal(first[METRICS], second[METRICS], rtol=1e-4, atol=1e-5)
+
+
+def test_results_do_not_depend_on_row_order():
+    quotes = random_chains(10).query("bid > 0")
+    shuffled = quotes.sample(frac=1, random_state=0)
+    first, second = (
+        fit_chains(tidy_quotes(q).quotes, "cgp", filters=None).metrics for q in (quotes, shuffled)
+    )
+    assert len(first) == 10
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+def test_results_do_not_depend_on_the_batch_or_the_number_of_jobs():
+    quotes = random_chains(150)
+    together = fit_chains(quotes, "cgp", filters=None).metrics
+    threaded = fit_chains(quotes, "cgp", filters=None, jobs=3).metrics
+    pd.testing.assert_frame_equal(together, threaded, check_exact=True)
+    for row in (0, 77, 149):
+        chain = quotes[quotes["underlying"] == together["underlying"][row]]
+        alone = fit_chains(chain, "cgp", filters=None).metrics
+        pd.testing.assert_frame_equal(alone.set_axis([row]), together.loc[[row]], check_exact=True)
+
+
+def test_quotes_without_a_price_or_beyond_the_knots_are_left_out():
+    clean = black_scholes_chain(WIDE)
+    extra = black_scholes_chain([101.0, 250.0])
+    extra.loc[extra["strike"] == 101, "ask"] = np.nan
+    first, second = (fit_chains(q, "cgp", filters=None) for q in (clean, stack([clean, extra])))
+    pd.testing.assert_frame_equal(first.metrics[METRICS], second.metrics[METRICS])
+    assert second.quotes["fitted"].isna().tolist() == (second.quotes["strike"] == 250).tolist()
+
+
+@pytest.mark.parametrize("solver", ["fast", "reference"])
+def test_each_chain_that_cannot_be_fitted_gets_its_reason(solver):
+    def chain(name):
+        return black_scholes_chain(underlying=name)
+
+    quotes = stack(
+        [
+            chain("CALLS").query("type == 'C'"),
+            chain("FLAT").assign(bid=5.0, ask=5.0),
+            chain("GOOD"),
+            chain("ZERO").assign(bid=0.0, ask=0.0),
+        ]
+    )
+    fitted = fit_chains(quotes, "cgp", filters=None, solver=solver)
+    assert fitted.metrics["underlying"].tolist() == ["GOOD"]
+    assert fitted.skipped["reason"].tolist() == [estimator.MESSAGES[code] for code in (1, 5, 3)]
+
+
+def test_too_long_a_side_is_refused():
+    quotes = black_scholes_chain(np.linspace(50, 150, estimator.MAX_QUOTES + 1))
+    fits = estimator.fit(Chains.from_frame(quotes), **Cgp().model_dump())
+    assert fits.reasons == [estimator.MESSAGES[2]]
+
+
+def test_bounds_must_be_in_order():
+    with pytest.raises(ValidationError, match="lower bound first"):
+        Cgp(length_scale=(1.0, 0.1))
+
+
+def test_known_densities_are_recovered(shared_data):
+    folder = shared_data / "known-truth"
+    truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
+    metrics = fit_chains(read_quotes(folder / "quotes.csv").quotes, "cgp").metrics
+    assert len(metrics) == len(truth)
+    misses = (metrics.set_index("underlying")[DECILES] - truth[DECILES]).abs().mean(axis=1)
+    by_suite = (100 * misses / truth["sd"]).groupby(truth["suite"]).mean()
+    assert np.exp(np.log(by_suite).mean()) < 7.7
+
+
+def test_every_illiquid_stock_chain_that_passes_the_filters_is_fitted(shared_data):
+    fitted = fit_chains(read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes, "cgp")
+    assert len(fitted.metrics) > 1300
+    assert not fitted.skipped["reason"].isin(estimator.MESSAGES.values()).any()

@@ -1,0 +1,77 @@
+"""The compiled solver against the literal one."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from benchmarks.studies.cgp_agreement import compare
+from optrisk.density.batch import Chains
+from optrisk.density.cgp import fast, reference
+from optrisk.density.cgp.estimator import split_sides
+from optrisk.density.cgp.low_rank import factorise, row_space
+from optrisk.market.filters import filter_quotes
+from optrisk.market.reading.quotes import read_quotes
+from optrisk.settings.filters import Filters
+from support.cgp_chains import MODEL, random_chains
+
+
+@pytest.mark.parametrize("matern", [False, True])
+@pytest.mark.parametrize("length", [0.005, 0.1, 2.0])
+def test_the_low_rank_factor_reproduces_the_kernel(length, matern):
+    x = np.random.default_rng(0).uniform(size=70)
+    rows = row_space(len(x))
+    factor = rows[: factorise(x, length, matern, 1e-12, rows), : len(x)]
+    exact = reference.correlation(x, length, MODEL._replace(matern=matern))
+    assert factor.T @ factor == pytest.approx(exact, abs=2e-12)
+
+
+def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():
+    x, y = np.linspace(0.2, 0.8, 9), np.linspace(0.1, 1, 9) ** 2
+    value, amplitude = reference.likelihood(x, y, 0.3, 0.05, MODEL)
+    shape = np.exp(-0.5 * ((x[:, None] - x) / 0.3) ** 2) + 0.05**2 * np.eye(9)
+    below, at, above = (
+        multivariate_normal(cov=(scale * amplitude) ** 2 * shape).logpdf(y)
+        for scale in (0.99, 1, 1.01)
+    )
+    assert at > max(below, above)
+    assert value - 4.5 * (1 + np.log(2 * np.pi)) == pytest.approx(at)
+
+
+@pytest.mark.parametrize(
+    ("chains", "changes"),
+    [
+        (12, {}),
+        (2, {"matern": True}),
+        (2, {"knots": 21}),
+        (1, {"knots": 322}),
+        (2, {"nugget": 1e-8}),
+        (2, {"nugget": 1e-2}),
+        (2, {"length_scale": (0.2, 0.2), "noise_ratio": (0.01, 0.01)}),
+        (2, {"length_scale": (0.3, 0.32), "noise_ratio": (1e-5, 10.0)}),
+    ],
+)
+def test_the_solvers_agree(chains, changes):
+    compared = compare(Chains.from_frame(random_chains(chains, seed=1)), MODEL._replace(**changes))
+    assert (compared["gap"] < 3e-4).all()
+    assert (compared["worse"] > -0.01).all()
+
+
+def test_no_point_of_a_grid_is_more_likely_than_the_search_finds():
+    sides, _ = split_sides(Chains.from_frame(random_chains(4, seed=2)))
+    curves = fast.fit_sides(sides, MODEL)
+    for side, found in enumerate(zip(curves.length_scale, curves.noise_ratio, strict=True)):
+        x, y = sides.quotes(side)
+        best = max(
+            reference.likelihood(x, y, length, noise, MODEL)[0]
+            for length in np.geomspace(*MODEL.length_scale, 30)
+            for noise in np.geomspace(*MODEL.noise_ratio, 15)
+        )
+        assert reference.likelihood(x, y, *found, MODEL)[0] > best - 0.01
+
+
+def test_the_solvers_agree_on_real_chains(shared_data):
+    quotes = read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes
+    chains = Chains.from_frame(filter_quotes(quotes, Filters()).quotes)
+    compared = compare(chains.part(0, 10), MODEL)
+    assert (compared["gap"] < 1e-3).all()
+    assert (compared["worse"] > -0.01).all()
