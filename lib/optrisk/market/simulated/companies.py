@@ -138,7 +138,7 @@ def _pay_and_split(
         if day + SPLIT_NOTICE < len(splits):
             splits[day + SPLIT_NOTICE] = ratio
             split_factor *= ratio
-    return reinvested * (1.0 - np.cumsum(paid_out)), np.cumprod(splits), dividend
+    return reinvested * (1.0 - np.cumsum(paid_out)), np.cumprod(splits, dtype=float), dividend
 
 
 def _member_years(life: pd.DatetimeIndex, rng: np.random.Generator) -> frozenset[int]:
