@@ -62,6 +62,8 @@ rule ipca_returns:
 rule ipca_sample:
     input:
         returns=lambda wildcards: ipca_years(IPCA_SAMPLES[wildcards.panel][0]),
+        periods=ipca_years("periods"),
+        days=ipca_years("days"),
     output:
         sample=f"{IPCA_RESULTS}/samples/{{panel}}.parquet",
         counts=f"{IPCA_RESULTS}/samples/{{panel}}.counts.csv",

@@ -57,7 +57,7 @@ def hedge_book(
         by_chain = quotes.groupby(["date", "cycle"])[column].first().unstack("cycle")
         return by_chain.reindex(days).ffill()[contracts["cycle"]].to_numpy().T
 
-    spot = np.tile(index["close"].to_numpy(), (len(contracts), 1))
+    spot = np.outer(np.ones(len(contracts)), index["close"])
     price, quoted_vol, delta = grid("price"), grid("impvol"), grid("spot_delta")
     vol = pd.DataFrame(quoted_vol).ffill(axis=1).to_numpy()
     held = ~np.isnan(vol) & (np.arange(len(days)) < closing_day[:, None])

@@ -47,8 +47,8 @@ def build_sample(
     deltas: Bounds,
     leverage_trim: float,
     trim_within_date: bool,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Filter a year at a time. Returns the sample and its counts: `panel`, `row`, `count`."""
+) -> tuple[pd.DataFrame, pd.Series]:
+    """`select` over files of returns, a year at a time."""
     bounds = None
     if not trim_within_date:
         pooled = read_parquet(yearly_returns, columns=["embed_lev", "defect", "open_interest"])
@@ -60,7 +60,14 @@ def build_sample(
         for path in yearly_returns
     ]
     sample = pd.concat([kept for kept, _ in years], ignore_index=True)
-    dropped = pd.concat([dropped for _, dropped in years], axis=1).sum(axis=1)
+    return sample, pd.concat([dropped for _, dropped in years], axis=1).sum(axis=1)
+
+
+def sample_counts(
+    sample: pd.DataFrame, dropped: pd.Series, periods: pd.DataFrame, days: pd.DataFrame
+) -> pd.DataFrame:
+    """All that was dropped, skipped or filled in on the way: `panel`, `row` and `count`."""
+    kept = periods["skipped"] == ""
     counts = {
         "Filters": {
             "Quotes of standard monthly contracts": len(sample) + dropped.sum(),
@@ -73,9 +80,18 @@ def build_sample(
             "All": sample["marks"].sum(),
             "From a carried volatility": sample["imputed_marks"].sum(),
         },
+        "Days": {
+            "With quotes": days["quoted"].sum(),
+            "With an index close alone": (~days["quoted"]).sum(),
+        },
+        "Monthly periods": {
+            "Kept": kept.sum(),
+            "Kept but formed late": (kept & (periods["date"] > periods["scheduled"])).sum(),
+            **periods["skipped"][~kept].value_counts().add_prefix("Skipped: "),
+        },
     }
     lines = [(panel, row, n) for panel, rows in counts.items() for row, n in rows.items()]
-    return sample, pd.DataFrame(lines, columns=["panel", "row", "count"])
+    return pd.DataFrame(lines, columns=["panel", "row", "count"])
 
 
 def _tradable(returns: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from optrisk.errors import InsufficientData
 from optrisk.report.exhibit import Figure
@@ -120,9 +120,7 @@ def figure6(models: Models, sample: pd.DataFrame, factors: int, newey_west_lags:
     for position, (axes, name) in enumerate(zip(grid.flat, series, strict=True)):
         _grouped_bars(axes, fit.betas[name].unstack(0), margins[name].unstack(0))
         axes.set(title=_factor_title(position), ylabel="Beta")
-    figure.legend(
-        *grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
-    )
+    grid[0, 0].legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False)
     grid[-1, 0].set_xlabel(_DELTA_AXIS)
     numbers = fit.betas.join(margins.add_suffix(" margin")).rename_axis(["maturity", "delta"])
     notes = [f"Black bars are 95% intervals from Newey-West errors with {newey_west_lags} lags."]
@@ -146,8 +144,9 @@ def _alpha_figure(
             f"({letter}) {name}\nmean |alpha| {alphas['alpha'].abs().mean():.1%}", size=10
         )
         axes.set(xlabel="Mean return", ylabel="Alpha")
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6))
+            axis.set_major_formatter(lambda share, _: f"{100 * round(share, 6):g}%")
         axes.label_outer()
     numbers = pd.concat(panels, names=["panel", "portfolio"]).reset_index()
     notes = [
