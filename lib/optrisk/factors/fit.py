@@ -185,17 +185,12 @@ class IpcaFit(Performance):
 
     def summary(self) -> str:
         """The specification, the sample, the four R², the loadings and the factors' moments."""
-        r2, factors = self.r2, self.factors
-        table = pd.DataFrame(
-            [r2[["total", "predictive"]].array, r2[["managed_total", "managed_predictive"]].array],
-            index=["assets", "managed portfolios"],
-            columns=["total", "predictive"],
-        )
+        factors = self.factors
         moments = pd.DataFrame({"mean": factors.mean(), "std": factors.std()}).T
         number = "{:.4g}".format
         sections = [
             "\n".join([self._heading, *self._omissions]),
-            "Uncentred R²\n" + table.to_string(float_format="{:.2%}".format),
+            "Uncentred R²\n" + self.r2_summary(),
             "Loadings\n" + self._all_loadings.to_string(float_format=number, index_names=False),
         ]
         if self.sample.factor_names:

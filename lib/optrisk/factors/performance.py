@@ -53,6 +53,12 @@ class Performance:
             name="r2",
         )
 
+    def r2_summary(self) -> str:
+        """The four R² as a small table."""
+        values = self.r2.to_numpy().reshape(2, 2)
+        table = pd.DataFrame(values, ["assets", "managed portfolios"], ["total", "predictive"])
+        return table.to_string(float_format="{:.2%}".format)
+
     def r2_by(self, groups: pd.Series | ArrayLike) -> pd.DataFrame:
         """Uncentred total and predictive R², and nobs, within groups of rows.
 
