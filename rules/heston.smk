@@ -6,15 +6,6 @@ declare(["figure1", "figure2"])
 rule heston_losses:
     output:
         losses=f"{RESULTS}/heston/{{method}}.parquet",
-    params:
-        settings=lambda wildcards: tracked(
-            "heston/losses.py",
-            modules=[METHODS[wildcards.method].module],
-            method=wildcards.method,
-            options=config.get(wildcards.method, {}),
-            seed=config["seed"],
-            **config["heston"],
-        ),
     log:
         f"{LOGS}/heston/{{method}}.log",
     wildcard_constraints:
@@ -24,6 +15,15 @@ rule heston_losses:
     resources:
         mem_mb=growing(2000),
         runtime=growing(20),
+    params:
+        settings=lambda wildcards: tracked(
+            "heston/losses.py",
+            modules=[METHODS[wildcards.method].module],
+            method=wildcards.method,
+            options=config.get(wildcards.method, {}),
+            seed=config["seed"],
+            **config["heston"],
+        ),
     script:
         "../scripts/heston/losses.py"
 
@@ -33,8 +33,6 @@ rule heston_figure:
         losses=expand(rules.heston_losses.output.losses, method=DENSITY_METHODS),
     output:
         draft=draft("{name}"),
-    params:
-        settings=tracked("heston/figure.py"),
     log:
         f"{LOGS}/{{name}}.log",
     wildcard_constraints:
@@ -44,5 +42,7 @@ rule heston_figure:
     resources:
         mem_mb=growing(1000),
         runtime=growing(5),
+    params:
+        settings=tracked("heston/figure.py"),
     script:
         "../scripts/heston/figure.py"

@@ -56,7 +56,7 @@ def test_results_do_not_depend_on_the_price_unit(unit):
     scaled = quotes.assign(**{c: quotes[c] * unit for c in ("strike", "bid", "ask", "spot")})
     first, second = (fit_chains(q, "cgp", filters=None).metrics for q in (quotes, scaled))
     assert len(first) == 30
-    pd.testing.assert_frame_equal(first[METRICS], second[METRICS], rtol=1e-4, atol=1e-5)
+    pd.testing.assert_frame_equal(first[METRICS], second[METRICS], rtol=1e-9, atol=1e-9)
 
 
 def test_results_do_not_depend_on_row_order():

@@ -58,11 +58,13 @@ def fit(
 
 def split_sides(chains: Chains) -> tuple[Sides, Ints]:
     """The calls, then the puts, of each chain that can be fitted; and a code for every chain."""
-    chain, position = chains.chain_of_quote, _positions(chains)
-    usable = np.isfinite(chains.mid) & (position <= 1)
+    chain = chains.chain_of_quote
+    # The problem is ill-conditioned, so drop the last bits, which depend on the price unit.
+    position, price = _positions(chains).round(10), (chains.mid / chains.spot[chain]).round(10)
+    usable = np.isfinite(price) & (position <= 1)
     side = 2 * chain + ~chains.is_call
     counts = np.bincount(side[usable], minlength=2 * len(chains)).reshape(-1, 2)
-    positive = np.bincount(side[usable & (chains.mid > 0)], minlength=counts.size).reshape(-1, 2)
+    positive = np.bincount(side[usable & (price > 0)], minlength=counts.size).reshape(-1, 2)
     faults = [counts < MIN_QUOTES, counts > MAX_QUOTES, positive == 0]
     codes = np.select([fault.any(axis=1) for fault in faults], [1, 2, 3])
     kept, sizes = usable & (codes == 0)[chain], counts[codes == 0].ravel()
@@ -70,7 +72,7 @@ def split_sides(chains: Chains) -> tuple[Sides, Ints]:
         starts=np.concatenate([[0], np.cumsum(sizes)]),
         is_call=np.arange(len(sizes)) % 2 == 0,
         position=position[kept],
-        price=(chains.mid / chains.spot[chain])[kept],
+        price=price[kept],
     )
     return sides, codes
 
