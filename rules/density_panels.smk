@@ -185,6 +185,7 @@ rule pits:
         prices=market("prices", optional=True),
         index_close=series("index_close", optional=True),
         sectors=market("sectors", optional=True),
+        settlements=market("settlements", optional=True),
     output:
         pits=f"{PANELS}/pits.parquet",
     log:

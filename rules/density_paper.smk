@@ -71,6 +71,7 @@ rule tables2_4:
     params:
         settings=lambda wildcards: tracked(
             "density_paper/tables2_4.py",
+            method=MAIN_METHOD,
             measure=STOCK_QUANTILES[wildcards.exhibit],
             tail_level=TAIL_LEVEL,
             **paper_settings("min_weeks"),
@@ -140,6 +141,7 @@ rule tables6_8:
     params:
         settings=lambda wildcards: tracked(
             "density_paper/tables6_8.py",
+            method=MAIN_METHOD,
             measure=PANEL_QUANTILES[wildcards.exhibit],
             tail_level=TAIL_LEVEL,
             tests=MONTHLY_TESTS,
@@ -165,6 +167,7 @@ rule tables9_14:
     params:
         settings=lambda wildcards: tracked(
             "density_paper/tables9_14.py",
+            method=MAIN_METHOD,
             **CRASH_RISK[wildcards.exhibit],
             months=config["density_paper"]["crash_months"],
             tests=MONTHLY_TESTS,
@@ -294,7 +297,7 @@ rule table21:
         mem_mb=growing(2000),
         runtime=growing(5),
     params:
-        settings=tracked("density_paper/table21.py", tests=MONTHLY_TESTS),
+        settings=tracked("density_paper/table21.py", method=MAIN_METHOD, tests=MONTHLY_TESTS),
     script:
         "../scripts/density_paper/table21.py"
 

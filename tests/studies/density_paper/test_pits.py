@@ -81,6 +81,15 @@ def test_only_the_same_index_fills_days_without_quotes(index_prices, level, fill
     assert len(closes) == len(index_prices if filled else activity)
 
 
+def test_an_am_settled_chain_ends_at_its_settlement_value(index_prices):
+    chains = listed_chains(["INDEX"], calendar.monthly_expiries(START, END)).assign(settlement="AM")
+    closes = closes_of(index_prices)
+    at_close = pits.monthly_forecasts([chains], closes, 30)
+    settlements = at_close.iloc[:1].assign(value=closes["INDEX", at_close["date"].iloc[0]] * 1.25)
+    outcomes = pits.monthly_forecasts([chains], closes, 30, settlements)["outcome"]
+    np.testing.assert_allclose(outcomes, [1.25, *at_close["outcome"].iloc[1:]])
+
+
 def test_showcase_takes_the_best_covered_stocks_of_the_best_covered_sectors():
     observed = pd.Series(list("AAABBCCDDDDEF"))
     sectors = pd.DataFrame({"underlying": list("ABCDEF"), "sector": list("xxxyyz")})

@@ -1,11 +1,14 @@
 """What the paper's regressions share: their columns of controls, labels and layout."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import pandas as pd
 
+from optrisk.density.registry import METHODS
 from optrisk.errors import FitError, InsufficientData
+from optrisk.report.exhibit import Table
 from optrisk.stats.linear import complete_rows, residuals_on
 from optrisk.studies.density_paper.horizon import KEYS
 
@@ -146,3 +149,8 @@ def in_order(frame: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
 def lettered(position: int, title: str) -> str:
     """A panel's label, such as "A: Technology"."""
     return f"{chr(ord('A') + position % 26)}: {title}"
+
+
+def naming(table: Table, method: str) -> Table:
+    """The table, with the density method behind it in its title."""
+    return replace(table, title=f"{table.title} ({METHODS[method].label})")

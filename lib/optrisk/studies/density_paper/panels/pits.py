@@ -45,13 +45,16 @@ def comparable_closes(
 
 
 def monthly_forecasts(
-    fitted: Sequence[pd.DataFrame], closes: pd.Series, horizon_days: int
+    fitted: Sequence[pd.DataFrame],
+    closes: pd.Series,
+    horizon_days: int,
+    settlements: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """At most one chain a month for each underlying with closes, never overlapping the last.
 
     Going forward through the chains that any method `fitted`, the first date on or after the last
     expiry gives its chain nearest to the horizon. `outcome` is S_T/S, and is missing without a
-    close at expiry.
+    close at expiry. An AM-settled chain ends at its value in `settlements`, if it has one.
     """
     candidates = pd.concat(fitted, ignore_index=True)[CHAIN_KEYS].drop_duplicates()
     miss = ((candidates["expiry"] - candidates["date"]).dt.days - horizon_days).abs()
@@ -71,6 +74,10 @@ def monthly_forecasts(
                 free = max(expiries[row], dates[row].astype("datetime64[M]") + 1)
     forecasts = candidates.loc[chosen, CHAIN_KEYS]
     start, end = (closes.reindex(_keys(forecasts, day)).to_numpy() for day in ("date", "expiry"))
+    if settlements is not None:
+        values = settlements["value"].set_axis(_keys(settlements, "expiry"))
+        settled = values.reindex(_keys(forecasts, "expiry")).to_numpy()
+        end = np.where((forecasts["settlement"] == "AM") & np.isfinite(settled), settled, end)
     return forecasts.assign(outcome=end / start)
 
 
