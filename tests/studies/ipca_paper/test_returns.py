@@ -79,6 +79,14 @@ def test_parity_recovers_a_missing_dividend_yield():
     np.testing.assert_allclose(implied.monthly["ret"][kept], given.monthly["ret"][kept], atol=1e-5)
 
 
+def test_a_yield_that_parity_cannot_give_is_never_taken_for_zero():
+    quotes = QUOTES.assign(dividend_yield=np.nan)
+    unpaired = (quotes["type"] == "C") & (quotes["date"] >= FORMED)
+    assert one(returns_of(quotes[~unpaired]).monthly)["impvol"] == pytest.approx(0.2, abs=1e-3)
+    puts = returns_of(quotes[quotes["type"] == "P"]).monthly
+    assert set(puts["defect"]) == {"No dividend yield or put-call pair"}
+
+
 def test_hedged_returns_average_zero_without_premia():
     strikes = np.round(np.geomspace(300, 3000, 30))
     quotes = quotes_on(index_path("2008-01-02", "2012-01-31", seed=1), 4, strikes)

@@ -22,6 +22,7 @@ DEFECTS = [
     "Missing or negative quote",
     "No bid under a high ask",
     "Bid above ask",
+    "No dividend yield or put-call pair",
     "Outside the no-arbitrage bounds",
     "No implied volatility",
 ]
@@ -56,21 +57,32 @@ def standard_contracts(quotes: pd.DataFrame, max_months: int) -> pd.DataFrame:
 
 
 def with_carry(quotes: pd.DataFrame) -> pd.DataFrame:
-    """Add each chain's `years`, and the `term_rate` and `term_yield` that price it.
+    """Add `years`, the `term_rate` and `term_yield` that price each chain, and the `day_yield`.
 
     They are the source's where it gives a dividend yield, else from that day's put-call parity.
+    A chain without a pair takes the latest yield that other chains gave, if any.
     """
     chains = Chains.from_frame(quotes)
-    rate, dividend_yield = chains.rate, chains.dividend_yield
-    unknown = np.isnan(dividend_yield)
-    if unknown.any():
-        forward, discount = implied_forwards(chains)
-        rate = np.where(unknown, -np.log(discount) / chains.years, rate)
-        implied = rate - np.log(forward / chains.spot) / chains.years
-        dividend_yield = np.where(unknown, implied, dividend_yield)
     chain = chains.chain_of_quote
+    rate, dividend_yield = chains.rate, chains.dividend_yield
+    if np.isnan(dividend_yield).any():
+        bids = pd.DataFrame({"chain": chain, "strike": chains.strike})[chains.bid > 0]
+        paired = np.isin(np.arange(len(chains)), bids["chain"][bids.duplicated()])
+        by_parity = np.isnan(dividend_yield) & paired
+        forward, discount = implied_forwards(chains)
+        rate = np.where(by_parity, -np.log(discount) / chains.years, rate)
+        implied = rate - np.log(forward / chains.spot) / chains.years
+        dividend_yield = np.where(by_parity, implied, dividend_yield)
+
+    # Net of the rate that funds the hedge. A day's median resists one chain's stale quotes.
+    dates = chains.keys["date"]
+    by_day = pd.Series(dividend_yield - rate + chains.rate).groupby(dates).median().ffill()
+    day_yield = by_day.reindex(dates).to_numpy()
     return quotes.assign(
-        years=chains.years[chain], term_rate=rate[chain], term_yield=dividend_yield[chain]
+        years=chains.years[chain],
+        term_rate=rate[chain],
+        term_yield=np.where(np.isnan(dividend_yield), day_yield, dividend_yield)[chain],
+        day_yield=day_yield[chain],
     )
 
 
@@ -105,6 +117,7 @@ def with_greeks(quotes: pd.DataFrame, vendor_greeks: bool, max_bidless_ask: floa
         ~((bid >= 0) & (ask > 0)),
         (bid == 0) & (ask > max_bidless_ask * spot),
         bid > ask,
+        np.isnan(dividend_yield),
         (ask < floor) | (bid > ceiling),
         np.isnan(vol),
     ]
@@ -136,11 +149,8 @@ def index_days(quotes: pd.DataFrame, closes: pd.Series) -> pd.DataFrame:
 
     `closes` fills trading days without quotes, on which the last rate and yield are carried.
     """
-    chains = quotes.drop_duplicates(["date", "cycle"])
-    # Net of the rate that funds the hedge. A day's median resists one chain's stale quotes.
-    net_yield = chains["term_yield"] - chains["term_rate"] + chains["rate"]
-    days = chains.groupby("date").agg(close=("spot", "first"), rate=("rate", "first"))
-    days["dividend_yield"] = net_yield.groupby(chains["date"]).median()
+    days = quotes.groupby("date")[["spot", "rate", "day_yield"]].first()
+    days.columns = ["close", "rate", "dividend_yield"]
     if days.empty:
         return days.assign(quoted=False)
 

@@ -28,7 +28,8 @@ def require_periods(count: int, least: int = MIN_PERIODS) -> None:
     if count < least:
         raise InsufficientData(
             f"Needs at least {least} periods of index option returns, and the sample has {count}. "
-            "Returns need quotes of the index's monthly contracts on consecutive trading days; "
+            "Returns need quotes of the index's monthly contracts on consecutive trading days, "
+            "with a dividend yield or with calls and puts at the same strikes; "
             "ipca/samples/ counts what each filter dropped."
         )
 
