@@ -1,4 +1,4 @@
-"""The user's files -> yearly parts, parsed once -> the market's yearly tables."""
+# The user's files -> yearly parts, parsed once -> the market's yearly tables.
 
 from optrisk.market.files.catalogue import Catalogue
 from optrisk.market.locations import named_files
@@ -144,9 +144,9 @@ if USERS_FILES:
             catalogue=f"{PARSED}/{{table}}.json",
         log:
             f"{LOGS}/files/{{table}}.log",
-        localrule: True
         wildcard_constraints:
             table="|".join(USERS_FILES),
+        localrule: True
         conda:
             "../envs/core.yaml"
         params:

@@ -1,4 +1,4 @@
-"""Public series that the source does not supply itself: from the user's files, or downloaded."""
+# Public series that the source does not supply itself: from the user's files, or downloaded.
 
 import hashlib
 
@@ -58,10 +58,10 @@ if SERIES_FILES and URLS:
             file=update(f"{DOWNLOADS}/{{series}}-{{address}}"),
         log:
             f"{LOGS}/downloads/{{series}}-{{address}}.log",
-        localrule: True
         wildcard_constraints:
             series="|".join(URLS),
             address="[0-9a-f]{10}",
+        localrule: True
         conda:
             "../envs/core.yaml"
         params:

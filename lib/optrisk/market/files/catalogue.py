@@ -1,7 +1,7 @@
 """Which parsed parts each year needs. The Snakefile imports this; keep it light."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from optrisk.atomic import PathLike, atomic
@@ -10,12 +10,16 @@ CONTENTS = "contents.json"
 UNDATED = "all"
 
 
+def part_file(folder: PathLike, year: str) -> str:
+    return f"{folder}/{year}.arrow"
+
+
 def write_catalogue(folders: Iterable[PathLike], path: PathLike) -> None:
     """List every part with its year, and which of spot and rate it lacks."""
     parts = [
-        {"file": f"{folder}/{year}.parquet", "year": year, "lacks": lacks}
+        {"file": part_file(folder, year), "year": year, "lacks": part["lacks"]}
         for folder in folders
-        for year, lacks in json.loads((Path(folder) / CONTENTS).read_text()).items()
+        for year, part in json.loads((Path(folder) / CONTENTS).read_text()).items()
     ]
     with atomic(path) as partial:
         partial.write_text(json.dumps(parts, indent=1))
@@ -26,11 +30,11 @@ class Catalogue:
         self._parts = json.loads(Path(path).read_text())
 
     def files(self, year: int, with_earlier: bool = False) -> list[str]:
-        wanted: Callable[[int], bool] = year.__ge__ if with_earlier else year.__eq__
+        first = 0 if with_earlier else year
         return sorted(
             part["file"]
             for part in self._parts
-            if part["year"] == UNDATED or wanted(int(part["year"]))
+            if part["year"] == UNDATED or first <= int(part["year"]) <= year
         )
 
     def lacks(self, year: int, column: str) -> bool:

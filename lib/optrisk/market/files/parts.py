@@ -1,106 +1,135 @@
-"""Each of the user's files is parsed once, into a part for each year that it touches."""
+"""Each of the user's files is parsed once, into a part for each year that it touches.
 
+A part is an Arrow file whose record batches each hold one day. Any span of days can then be read
+without the rest, however the user's file was ordered.
+"""
+
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from optrisk.atomic import PathLike
-from optrisk.market.files.catalogue import CONTENTS, UNDATED
+from optrisk.market.files.catalogue import CONTENTS, UNDATED, part_file
 from optrisk.market.reading.categories import stack
 
-SPAN_ROWS = 1_000_000
-# Small row groups let a span of days be read without much of its neighbours.
-_ROW_GROUP = 32_768
-_LABEL = pa.dictionary(pa.int32(), pa.string())
+SPAN_ROWS = 500_000  # Read at a time, unless one day has more.
+BUFFER_ROWS = 1_000_000  # Sorted by day at a time.
+
+_WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False, emit_dictionary_deltas=True)
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
+
+Item = TypeVar("Item")
 
 
 def write_parts(pieces: Iterable[pd.DataFrame], date: str | None, folder: PathLike) -> None:
-    """Write `folder`/{year}.parquet by the column `date`, and last a list of the contents."""
+    """Write a part for each year of the column `date`, and last a list of the contents."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    writers: dict[str, pq.ParquetWriter] = {}
-    lacks: dict[str, set[str]] = {}
+    writers: dict[str, pa.ipc.RecordBatchFileWriter] = {}
+    contents: dict[str, dict[str, Any]] = {}
+    vocabulary: dict[str, pd.Index] = {}
     with ExitStack() as files:
-        for piece in pieces:
-            for year, rows in _by_year(piece, date):
+        for buffer in read_ahead(_buffers(pieces)):
+            rows = pa.concat_batches([_as_batch(piece, vocabulary) for piece in buffer])
+            for day, batch in _by_day(rows, date):
+                year = day[:4]
                 if year not in writers:
-                    writers[year] = files.enter_context(_writer(Path(folder), year, rows.schema))
-                writers[year].write_table(rows, _ROW_GROUP)
-                lacks.setdefault(year, set()).update(
-                    name
-                    for name in ("spot", "rate")
-                    if name not in rows.column_names or rows[name].null_count
-                )
-    contents = {year: sorted(names) for year, names in lacks.items()}
-    (Path(folder) / CONTENTS).write_text(json.dumps(contents, sort_keys=True))
+                    writer = pa.ipc.new_file(part_file(folder, year), rows.schema, options=_WRITING)
+                    writers[year] = files.enter_context(writer)
+                    contents[year] = {"lacks": [], "batches": []}
+                writers[year].write_batch(batch)
+                contents[year]["batches"].append([day, len(batch)])
+                contents[year]["lacks"] = sorted({*contents[year]["lacks"], *_lacks(batch)})
+    (Path(folder) / CONTENTS).write_text(json.dumps(contents))
 
 
 def read_parts(parts: Sequence[PathLike]) -> pd.DataFrame:
-    return pd.concat([pq.read_table(part).to_pandas() for part in parts], ignore_index=True)
+    return stack([_read_batches(part) for part in parts]).reset_index(drop=True)
 
 
 def spans_of_days(parts: Sequence[PathLike]) -> Iterator[pd.DataFrame]:
-    """The rows of `parts` by rising `date`, about `SPAN_ROWS` at a time, in whole days."""
-    counts = [_rows_by_day(part) for part in parts]
-    if not counts:
-        return
-    rows = pd.concat(counts).groupby(level=0).sum()
-    for _, span in rows.groupby((rows.cumsum() - rows) // SPAN_ROWS):
-        first, last = span.index[[0, -1]]
-        yield stack(
-            [
-                _read_days(part, first, last)
-                for part, days in zip(parts, counts, strict=True)
-                if days.index.isin(span.index).any()
-            ]
+    """The rows of `parts` by rising day, about `SPAN_ROWS` at a time, in whole days."""
+    batches = sorted(
+        (day, part, position, rows)
+        for part in map(Path, parts)
+        for position, (day, rows) in enumerate(
+            json.loads(part.with_name(CONTENTS).read_text())[part.stem]["batches"]
         )
+    )
+    span: dict[Path, list[int]] = {}
+    held = 0
+    for day, of_day in itertools.groupby(batches, key=lambda batch: batch[0]):
+        for _, part, position, rows in of_day:
+            span.setdefault(part, []).append(position)
+            held += rows
+        if held >= SPAN_ROWS or day == batches[-1][0]:
+            yield stack([_read_batches(part, positions) for part, positions in span.items()])
+            span, held = {}, 0
 
 
-def _by_year(piece: pd.DataFrame, date: str | None) -> Iterator[tuple[str, pa.Table]]:
-    rows = pa.table({name: _column(column) for name, column in piece.items()})
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """`items`, each made in another thread while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+
+
+def _buffers(pieces: Iterable[pd.DataFrame]) -> Iterator[list[pd.DataFrame]]:
+    buffer: list[pd.DataFrame] = []
+    for piece in filter(len, pieces):
+        buffer.append(piece)
+        if sum(map(len, buffer)) >= BUFFER_ROWS:
+            yield buffer
+            buffer = []
+    if buffer:
+        yield buffer
+
+
+def _as_batch(piece: pd.DataFrame, vocabulary: dict[str, pd.Index]) -> pa.RecordBatch:
+    """An Arrow file's dictionaries may only grow, so labels are coded in a growing `vocabulary`."""
+    columns = {}
+    for name, column in piece.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            labels = column.array
+            known = vocabulary.get(name, labels.categories)
+            known = vocabulary[name] = known.append(labels.categories.difference(known))
+            codes = known.get_indexer(labels.categories).astype(np.int32)[labels.codes]
+            cells = pa.DictionaryArray.from_arrays(codes, pa.array(known.tolist(), pa.string()))
+        else:
+            cells = pa.array(column, from_pandas=True)
+        columns[name] = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return pa.record_batch(columns)
+
+
+def _by_day(rows: pa.RecordBatch, date: str | None) -> Iterator[tuple[str, pa.RecordBatch]]:
     if date is None:
         yield UNDATED, rows
         return
-    dates = piece[date].to_numpy()
-    if (dates[1:] < dates[:-1]).any():
-        order = np.argsort(dates, kind="stable")
-        rows, dates = rows.take(order), dates[order]
-    if len(dates):
-        first, last = dates[[0, -1]].astype("datetime64[Y]")
-        years = np.arange(first, last + 2)
-        bounds = np.searchsorted(dates, years.astype(dates.dtype))
-        for year, start, stop in zip(years, bounds, bounds[1:], strict=False):
-            if stop > start:
-                yield str(year), rows[start:stop]
+    codes, days = pd.factorize(rows[date].to_numpy(), sort=True)
+    if (np.diff(codes) < 0).any():
+        # Narrow codes get NumPy's radix sort.
+        rows = rows.take(np.argsort(codes.astype(np.min_scalar_type(len(days))), kind="stable"))
+    counts = np.bincount(codes)
+    for day, stop, count in zip(days.astype("datetime64[D]"), counts.cumsum(), counts, strict=True):
+        yield str(day), rows.slice(stop - count, count)
 
 
-def _column(column: pd.Series) -> pa.Array:
-    cells = pa.array(column, from_pandas=True)
-    return cells.cast(_LABEL) if pa.types.is_dictionary(cells.type) else cells
+def _lacks(batch: pa.RecordBatch) -> list[str]:
+    names = batch.column_names
+    return [name for name in ("spot", "rate") if name not in names or batch[name].null_count]
 
 
-def _writer(folder: Path, year: str, schema: pa.Schema) -> pq.ParquetWriter:
-    labels = [field.name for field in schema if field.type == _LABEL]
-    return pq.ParquetWriter(
-        folder / f"{year}.parquet", schema, use_dictionary=labels, write_statistics=["date"]
-    )
-
-
-def _rows_by_day(part: PathLike) -> pd.Series:
-    with pq.ParquetFile(part) as file:
-        counts = [
-            pc.value_counts(batch["date"]).flatten()
-            for batch in file.iter_batches(SPAN_ROWS, columns=["date"])
-        ]
-    return pd.concat(pd.Series(rows.to_numpy(), days.to_numpy()) for days, rows in counts)
-
-
-def _read_days(part: PathLike, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
-    rows = pq.read_table(part, filters=[("date", ">=", first), ("date", "<=", last)])
-    return rows.to_pandas()
+def _read_batches(part: PathLike, positions: Iterable[int] | None = None) -> pd.DataFrame:
+    with pa.OSFile(str(part)) as file:
+        reader = pa.ipc.open_file(file, options=_READING)
+        batches = map(reader.get_batch, positions or range(reader.num_record_batches))
+        return pa.concat_batches(list(batches)).to_pandas(split_blocks=True)

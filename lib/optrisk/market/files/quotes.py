@@ -1,14 +1,15 @@
 """The user's quotes as the yearly quotes table, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from optrisk.atomic import PathLike
 from optrisk.errors import InputError
-from optrisk.market.files.parts import spans_of_days, write_parts
+from optrisk.market.files.parts import read_ahead, spans_of_days, write_parts
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.quotes import (
     ordered_and_unique,
@@ -47,10 +48,10 @@ def write_quotes(
     for part in parts:
         for sentence in Path(part).with_name(NOTES).read_text(encoding="utf-8").splitlines():
             notes.say(sentence)
-    with parquet_writer(path, SCHEMAS["quotes"]) as writer:
+
+    def tables() -> Iterator[pa.Table]:
         for rows in spans_of_days(parts):
             quotes = ordered_and_unique(rows, origin, notes)
-            del rows
             if prices is not None:
                 _fill(quotes, "spot", _closes(quotes, prices), "prices", notes)
             if bills is not None:
@@ -58,7 +59,11 @@ def write_quotes(
             quotes, without = with_spot_and_rate(quotes, notes)
             lacking.append(without)
             kept.update(quotes["underlying"].unique())
-            writer.write_table(to_arrow(quotes, SCHEMAS["quotes"]))
+            yield to_arrow(quotes, SCHEMAS["quotes"])
+
+    with parquet_writer(path, SCHEMAS["quotes"]) as writer:
+        for table in read_ahead(tables()):
+            writer.write_table(table)
         left_out = pd.concat(lacking)
         skipped = skipped_chains(left_out, len(kept), origin, notes)
         _refuse_lost_underlyings(left_out, kept, origin)

@@ -6,7 +6,7 @@ A parser returns None for an empty cell. Its ValueError completes the sentence "
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -57,7 +57,7 @@ def fold(name: str) -> str:
 
 def text(cell: str) -> str | None:
     """The cell without padding. Words such as NA and TRUE are text like any other."""
-    return unicodedata.normalize("NFC", cell).strip() or None
+    return unicodedata.normalize("NFKC", cell).strip() or None
 
 
 def ticker(cell: str) -> str | None:
@@ -112,25 +112,27 @@ def number(cell: str, point: str | None = ".", percent: bool = False) -> float |
     if not readings:
         other_mark = any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
         raise ValueError(
-            f"does not fit the file's decimal mark, '{point}'" if other_mark else "is not a number"
+            f"does not fit the column's decimal mark, '{point}'"
+            if other_mark
+            else "is not a number"
         )
     # Rounded so that 4.14% is the same float as 0.0414.
     return float(f"{readings.pop() / 100:.15g}") if percent else readings.pop()
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
-    """The decimal mark that most cells prove, or None where 1,234 or 1.234 could mean either."""
-    lead_of_point, doubtful_comma = 0, False
-    for cell in set(cells):
-        digits = cell.strip(" \xa0$€£%()")
-        point, comma = (bool(_NUMBER[mark].fullmatch(digits)) for mark in ".,")
-        lead_of_point += point - comma
-        doubtful_comma |= point and comma and "," in digits
-    if lead_of_point:
-        return "." if lead_of_point > 0 else ","
-    return None if delimiter == ";" or doubtful_comma else "."
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark with which more of these cells are numbers, if either."""
+    lead = sum(point - comma for point, comma in map(_fits_marks, cells))
+    return None if not lead else "." if lead > 0 else ","
 
 
+def decimal_mark(cells: Collection[str], delimiter: str) -> str | None:
+    """A file's decimal mark, or None where 1,234 or 1.234 could mean either."""
+    in_doubt = delimiter == ";" or any("," in cell and all(_fits_marks(cell)) for cell in cells)
+    return proven_mark(cells) or (None if in_doubt else ".")
+
+
+@lru_cache(maxsize=50_000)
 def day(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     """The calendar date as written; a time of day after it is ignored."""
     words = _plain(cell)
@@ -164,6 +166,11 @@ def month(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     if date is not None and date.day != 1:
         raise ValueError("is not a month or the first day of one")
     return date
+
+
+def _fits_marks(cell: str) -> list[bool]:
+    digits = cell.strip(" \xa0$€£%()")
+    return [bool(_NUMBER[mark].fullmatch(digits)) for mark in ".,"]
 
 
 def _plain(cell: str) -> str:

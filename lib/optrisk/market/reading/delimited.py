@@ -4,6 +4,7 @@ import csv
 import glob
 import itertools
 import re
+import string
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -42,13 +43,13 @@ class DelimitedSource(Source):
         self._path = path
         self._delimiter, line = _find_header(lines, {fold(word) for word in expected} - {""})
         rows = [_split(text, self._delimiter) for text in lines]
-        header = [cell.strip() for cell in rows[line]]
+        header = [cell.strip(string.whitespace) for cell in rows[line]]
         while header and not header[-1]:
             header.pop()
         super().__init__(name, header)
         self.title = rows[:line]
         sample = itertools.islice(itertools.chain(*rows[line + 1 :]), _SAMPLE_CELLS)
-        self.point = decimal_mark(sample, self._delimiter)
+        self.point = decimal_mark(set(sample), self._delimiter)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         # The first column is always read, since that is where a footer is written.
@@ -104,6 +105,8 @@ class DelimitedSource(Source):
             )"""
         try:
             with connect() as connection:
+                # Room for the other threads to parse ahead while a batch is being typed.
+                connection.execute("SET streaming_buffer_size = '64MB'")
                 yield from connection.sql(query).to_arrow_reader(BATCH_ROWS)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             if "unicode" in str(error):
@@ -131,10 +134,10 @@ def _first_lines(path: Path, name: str) -> list[str]:
 def _find_header(lines: Sequence[str], expected: set[str]) -> tuple[str, int]:
     """The delimiter and line that give the most expected names, or else the most cells."""
 
-    def merit(choice: tuple[int, str]) -> tuple[int, int]:
+    def merit(choice: tuple[int, str]) -> tuple[int, int, bool]:
         cells = _split(lines[choice[0]], choice[1])
         names = {fold(cell) for cell in cells if not re.match(r"[\W\d]*$", cell)}
-        return len(names & expected), len(names)
+        return len(names & expected), len(names), len(cells) > 1
 
     choices = itertools.product(range(min(len(lines), MAX_TITLE_LINES + 1)), DELIMITERS)
     line, delimiter = max(
@@ -152,7 +155,7 @@ def _rows_holding(columns: Sequence[pa.Array], values: Sequence[str]) -> Bools:
     matches = np.zeros(len(columns[0]), dtype=bool)
     rows = None
     for column, value in zip(columns, values, strict=True):
-        cells = pc.utf8_trim_whitespace(column if rows is None else column.take(rows))
+        cells = pc.ascii_trim_whitespace(column if rows is None else column.take(rows))
         found = pc.indices_nonzero(pc.equal(cells, value).fill_null(not value)).to_numpy()
         rows = found if rows is None else rows[found]
     matches[rows] = True

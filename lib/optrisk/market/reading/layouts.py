@@ -68,9 +68,6 @@ _LEFT_AND_RIGHT = {
 }
 
 OPTIONMETRICS = Layout("an OptionMetrics export", ("exdate", "cp_flag", "strike_price"))
-UNLABELLED_SIDES = Layout(
-    "calls on the left and puts on the right", ("Strike", "Bid#2", "Ask#2"), _LEFT_AND_RIGHT
-)
 
 # The first whose signature fits is used.
 LAYOUTS = [
@@ -126,7 +123,9 @@ LAYOUTS = [
     ),
     Layout("DoltHub", ("act_symbol", "call_put"), {"underlying": ("act_symbol",)}),
     Layout("Alpha Vantage", ("contractID", "symbol", "expiration", "mark")),
-    UNLABELLED_SIDES,
+    Layout(
+        "calls on the left and puts on the right", ("Strike", "Bid#2", "Ask#2"), _LEFT_AND_RIGHT
+    ),
     # Vendors' greeks differ in their units, so only our own name for the volatility admits them.
     Layout("", ("underlying", "implied_vol"), {name: (name,) for name in VENDOR_GREEKS}),
     Layout("", ()),

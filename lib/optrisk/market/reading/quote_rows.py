@@ -11,7 +11,7 @@ from optrisk.market import calendar
 from optrisk.market.reading import symbols
 from optrisk.market.reading.categories import constant, labels, mapped, stack
 from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
-from optrisk.market.reading.layouts import SIDED, SIDES, UNLABELLED_SIDES
+from optrisk.market.reading.layouts import SIDED, SIDES
 from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, recognise, title_values
 from optrisk.market.reading.table import Table
 from optrisk.market.tables import SCHEMAS
@@ -46,7 +46,7 @@ class QuoteRows:
 
     def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "call_bid" in rows or "call_price" in rows:
-            if self._layout is UNLABELLED_SIDES:
+            if self._table.has("Ask#2") and "call_ask" in rows:
                 self._check_sides(rows)
             return stack([self._side(rows, side) for side in SIDES])
         return self._with_bid_and_ask(rows)

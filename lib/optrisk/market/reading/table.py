@@ -57,7 +57,6 @@ class Table:
 
     def __init__(self, source: Source, date_order: DateOrder | None = None) -> None:
         self.name, self.header, self.title = source.name, source.header, source.title
-        self.point = source.point
         self._source = source
         self._date_order = date_order
 
@@ -147,20 +146,19 @@ class Table:
         if column.kind == "date" and (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
             local = pc.local_timestamp(array) if getattr(kind, "tz", None) else array
             return local.cast(pa.date32()).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
-        if column.kind == "number" and self.point == "." and not column.percent:
+        if column.kind == "number" and self._source.point == "." and not column.percent:
             with contextlib.suppress(pa.ArrowException):
                 array[:_PROBED_CELLS].cast(pa.float64(), safe=False)  # Failing late is slow.
                 return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        is_text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-        if column.kind == "text" and column.parse is cells.text and is_text:
-            trimmed = pc.utf8_trim_whitespace(array)
+        if column.kind == "text" and column.parse is cells.text and _is_ascii_text(array):
+            trimmed = pc.ascii_trim_whitespace(array)
             return pd.array(pc.if_else(pc.equal(trimmed, ""), None, trimmed), "str")
         return None
 
     def _parse_distinct(self, column: Column, label: str, array: pa.Array, rows: pd.Index) -> Any:
         """Parse each distinct cell once."""
         codes, texts = distinct(array)
-        parse = self._parser(column)
+        parse = self._parser(column, texts)
         values = []
         for code, cell in enumerate(texts):
             try:
@@ -174,9 +172,10 @@ class Table:
             return pd.array([*values, None], "str")[codes]
         return spread(values, codes, "float64" if column.kind == "number" else "datetime64[us]")
 
-    def _parser(self, column: Column) -> Callable[[str], Any]:
+    def _parser(self, column: Column, texts: list[str]) -> Callable[[str], Any]:
         if column.kind == "number":
-            return partial(cells.number, point=self.point, percent=column.percent)
+            point = cells.proven_mark(texts[:_PROBED_CELLS]) or self._source.point
+            return partial(cells.number, point=point, percent=column.percent)
         if column.kind in _DATE_PARSERS:
             return partial(_DATE_PARSERS[column.kind], order=self._date_order)
         return column.parse
@@ -187,7 +186,8 @@ class Table:
         sample = [cell for cell in distinct(array.drop_null()[:_PROBED_CELLS])[1] if cell.strip()]
         for kind in ("number", "date", "month"):
             typed = replace(column, kind=kind)
-            if 2 * sum(_accepts(self._parser(typed), cell) for cell in sample) >= len(sample):
+            parse = self._parser(typed, sample)
+            if 2 * sum(_accepts(parse, cell) for cell in sample) >= len(sample):
                 return typed
         return replace(column, kind="text")
 
@@ -251,6 +251,11 @@ def read_table(
 
 def headers_of(columns: Sequence[Column]) -> list[str]:
     return [header for column in columns for header in column.headers]
+
+
+def _is_ascii_text(array: pa.Array) -> bool:
+    is_text = pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
+    return is_text and bool(pc.all(pc.string_is_ascii(array)).as_py())
 
 
 def _accepts(parse: Callable[[str], Any], cell: str) -> bool:
