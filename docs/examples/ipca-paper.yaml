@@ -1,0 +1,15 @@
+# Büchner and Kelly's sample, from WRDS. Set wrds.user, then:
+#   optrisk run -j 8 --configfile docs/examples/ipca-paper.yaml
+# docs/wrds.md covers the login and the subscriptions.
+source: wrds
+years: [1996, 2017]
+index: SPX
+results: results-ipca-paper
+as_published: false  # true follows the paper even where it looks ahead.
+
+wrds:
+  user: null
+  stocks: []  # The index alone.
+
+files:
+  download_series: true  # NBER recessions and He, Kelly and Manela's factors are not on WRDS.

@@ -1,0 +1,219 @@
+"""WRDS -> the market's tables, from downloads (source: wrds) or web exports (files.wrds_exports).
+
+Both end in listings of raw tables, from which the same rules convert.
+"""
+
+import uuid
+
+from optrisk.market.wrds import catalogue as wrds_catalogue
+from optrisk.market.wrds.recognition import export_files, supplied_by
+
+WRDS = config["wrds"]
+WRDS_EXPORTS = config["files"]["wrds_exports"] if SOURCE == "files" else None
+WRDS_LISTINGS = f"{DATA}/listings"
+WRDS_SECURITIES = f"{DATA}/securities.parquet"
+WRDS_OFFERS = []
+
+
+def download_settings(wildcards):
+    """No code hash, and only the settings that say which rows are meant."""
+    names = wrds_catalogue.NEEDS[wildcards.table]
+    if wildcards.table == "securities" and WRDS["stocks"] == "sp500":
+        names = [*names, *wrds_catalogue.MEMBERSHIP]
+    schemas = [wrds_catalogue.RAW[name].schema for name in names]
+    settings = {
+        "names": names,
+        "years": [int(wildcards.year)] if "year" in wildcards.keys() else [],
+        "schemas": {schema: WRDS["schemas"][schema] for schema in schemas},
+        "members_table": WRDS["members_table"] if "dsp500list" in names else None,
+    }
+    if wildcards.table in wrds_catalogue.SERIES:
+        settings["years"] = YEARS
+    return {"settings": settings}
+
+
+def wrds_access(wildcards, input):
+    """Taking `input` hides this from Snakemake's records, so that a new host reruns nothing."""
+    return {
+        "folder": f"{DATA}/downloads",
+        "server": {key: WRDS[key] for key in ("host", "port", "database", "user", "sslmode")},
+        "run": os.environ.setdefault("OPTRISK_RUN", uuid.uuid4().hex),
+    }
+
+
+def wrds_listings(table, year=None):
+    """The listings that a conversion reads."""
+    if year is not None and int(year) not in YEARS:
+        refuse(f"{year} is outside the setting years: {config['years']}.")
+    if WRDS_EXPORTS:
+        files = EXPORTS_READ.get(table, EXPORT_FILES.values())
+        return [
+            f"{WRDS_LISTINGS}/{key}.json" for key, file in EXPORT_FILES.items() if file in files
+        ]
+    return [f"{WRDS_LISTINGS}/{table}/{year}.json" if year else f"{WRDS_LISTINGS}/{table}.json"]
+
+
+if SOURCE == "wrds":
+    if config["index"] == "INDEX":
+        refuse("source is wrds, so set index to SPX, to another index's ticker, or to null.")
+    if not config["index"] and not WRDS["stocks"]:
+        refuse("index is null and wrds.stocks is empty, so there is nothing to download.")
+    WRDS_OFFERS = wrds_catalogue.pulled(WRDS["stocks"], config["index"], WRDS["without"])
+    workflow.register_resource("wrds_connections", 1)
+
+    rule wrds_download:
+        input:
+            securities=WRDS_SECURITIES,
+        output:
+            listing=f"{WRDS_LISTINGS}/{{table}}/{{year}}.json",
+        log:
+            f"{LOGS}/wrds/download/{{table}}/{{year}}.log",
+        wildcard_constraints:
+            table="|".join(wrds_catalogue.TABLES),
+        retries: 0
+        # On the submitting machine, WRDS sees one address and Duo asks once.
+        localrule: True
+        conda:
+            "../envs/wrds.yaml"
+        resources:
+            wrds_connections=1,
+            mem_mb=growing(1000),
+            runtime=growing(720),
+        params:
+            settings=download_settings,
+            access=wrds_access,
+        script:
+            "../scripts/wrds/download.py"
+
+    use rule wrds_download as wrds_download_once with:
+        input:
+            securities=[],
+        output:
+            listing=f"{WRDS_LISTINGS}/{{table}}.json",
+        log:
+            f"{LOGS}/wrds/download/{{table}}.log",
+        wildcard_constraints:
+            table="|".join(["securities", *wrds_catalogue.SERIES]),
+
+
+if WRDS_EXPORTS:
+    try:
+        EXPORT_FILES = export_files(WRDS_EXPORTS)
+        EXPORTS_READ = supplied_by(EXPORT_FILES.values())
+    except InputError as error:
+        refuse(error)
+    # A table that the user gives beside the exports takes their place.
+    WRDS_OFFERS = [name for name in EXPORTS_READ if not config["files"].get(name)]
+    if "quotes" not in WRDS_OFFERS:
+        refuse("Set files.quotes or files.wrds_exports, not both.")
+
+    rule wrds_export:
+        input:
+            file=lambda wildcards: EXPORT_FILES[wildcards.key],
+        output:
+            parts=directory(f"{DATA}/exports/{{key}}"),
+            listing=f"{WRDS_LISTINGS}/{{key}}.json",
+        log:
+            f"{LOGS}/wrds/exports/{{key}}.log",
+        wildcard_constraints:
+            key=r"[\w-]+",
+        conda:
+            "../envs/core.yaml"
+        threads: 2
+        resources:
+            mem_mb=growing(3000),
+            runtime=growing(120),
+        params:
+            settings=tracked("wrds/export.py", date_order=config["files"]["date_order"]),
+        script:
+            "../scripts/wrds/export.py"
+
+
+if WRDS_OFFERS:
+    offer(*WRDS_OFFERS)
+    WRDS_TABLES = [name for name in wrds_catalogue.TABLES[1:] if name in WRDS_OFFERS]
+    WRDS_SERIES = [name for name in wrds_catalogue.SERIES if name in WRDS_OFFERS]
+
+    rule wrds_securities:
+        input:
+            listings=wrds_listings("securities"),
+        output:
+            securities=WRDS_SECURITIES,
+        log:
+            f"{LOGS}/wrds/securities.log",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(1000),
+            runtime=growing(5),
+        params:
+            settings=tracked(
+                "wrds/securities.py",
+                index=config["index"],
+                stocks="all" if WRDS_EXPORTS else WRDS["stocks"],
+            ),
+        script:
+            "../scripts/wrds/securities.py"
+
+    rule wrds_quotes:
+        input:
+            listings=lambda wildcards: wrds_listings("quotes", wildcards.year),
+            securities=WRDS_SECURITIES,
+        output:
+            table=f"{DATA}/quotes/{{year}}.parquet",
+            dropped=f"{DATA}/quotes/{{year}}.dropped.csv",
+        log:
+            f"{LOGS}/wrds/quotes/{{year}}.log",
+        conda:
+            "../envs/core.yaml"
+        threads: 2
+        resources:
+            mem_mb=growing(4000),
+            runtime=growing(60),
+        params:
+            settings=tracked("wrds/quotes.py"),
+        script:
+            "../scripts/wrds/quotes.py"
+
+    rule wrds_table:
+        input:
+            listings=lambda wildcards: wrds_listings(wildcards.table, wildcards.year),
+            securities=WRDS_SECURITIES,
+        output:
+            table=f"{DATA}/{{table}}/{{year}}.parquet",
+            dropped=f"{DATA}/{{table}}/{{year}}.dropped.csv",
+        log:
+            f"{LOGS}/wrds/{{table}}/{{year}}.log",
+        wildcard_constraints:
+            table="|".join(WRDS_TABLES) or "none",
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(2000),
+            runtime=growing(10),
+        params:
+            settings=tracked("wrds/table.py"),
+        script:
+            "../scripts/wrds/table.py"
+
+    rule wrds_series:
+        input:
+            listings=lambda wildcards: wrds_listings(wildcards.table),
+        output:
+            series=f"{DATA}/series/{{table}}.parquet",
+            dropped=f"{DATA}/series/{{table}}.dropped.csv",
+        log:
+            f"{LOGS}/wrds/{{table}}.log",
+        wildcard_constraints:
+            table="|".join(WRDS_SERIES) or "none",
+        localrule: True
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(1000),
+            runtime=growing(5),
+        params:
+            settings=tracked("wrds/series.py", years=YEARS),
+        script:
+            "../scripts/wrds/series.py"

@@ -1,0 +1,8 @@
+from optrisk.market.wrds.raw import RawTables
+from optrisk.market.wrds.securities import list_securities
+from optrisk.storage import write_parquet
+from optrisk.workflow.job import job
+
+with job(snakemake) as settings:
+    securities = list_securities(RawTables(snakemake.input.listings), **settings)
+    write_parquet(securities, snakemake.output.securities)
