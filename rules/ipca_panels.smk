@@ -11,8 +11,12 @@ IPCA_SAMPLES = {  # The returns that each draws on, and its longest maturity.
 }
 
 
+def ipca_files(folder, names):
+    return [f"{IPCA_RESULTS}/{folder}/{name}.parquet" for name in names]
+
+
 def ipca_years(name):
-    return expand(f"{IPCA_RESULTS}/returns/{name}/{{year}}.parquet", year=YEARS)
+    return ipca_files(f"returns/{name}", YEARS)
 
 
 def index_quotes(wildcards):
@@ -20,11 +24,6 @@ def index_quotes(wildcards):
     if not supplied("index"):
         refuse(lacking(["index"]))
     return market("quotes", [0, 1])(wildcards)
-
-
-wildcard_constraints:
-    panel="|".join(IPCA_SAMPLES),
-    specification="|".join(SPECIFICATIONS),
 
 
 rule ipca_returns:
@@ -38,6 +37,13 @@ rule ipca_returns:
         monthly=f"{IPCA_RESULTS}/returns/monthly/{{year}}.parquet",
         periods=f"{IPCA_RESULTS}/returns/periods/{{year}}.parquet",
         days=f"{IPCA_RESULTS}/returns/days/{{year}}.parquet",
+    log:
+        f"{LOGS}/ipca/returns/{{year}}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(15),
     params:
         settings=tracked(
             "ipca_paper/returns.py",
@@ -48,13 +54,6 @@ rule ipca_returns:
             max_bidless_ask=IPCA["max_bidless_ask"],
             pay_dividends=IPCA["hedge_dividends"] and not config["as_published"],
         ),
-    log:
-        f"{LOGS}/ipca/returns/{{year}}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
     script:
         "../scripts/ipca_paper/returns.py"
 
@@ -68,6 +67,15 @@ rule ipca_sample:
         sample=f"{IPCA_RESULTS}/samples/{{panel}}.parquet",
         counts=f"{IPCA_RESULTS}/samples/{{panel}}.counts.csv",
         characteristics=f"{IPCA_RESULTS}/characteristics/{{panel}}.parquet",
+    log:
+        f"{LOGS}/ipca/samples/{{panel}}.log",
+    wildcard_constraints:
+        panel="|".join(IPCA_SAMPLES),
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(15),
     params:
         settings=lambda wildcards: tracked(
             "ipca_paper/sample.py",
@@ -77,39 +85,37 @@ rule ipca_sample:
             trim_within_date=IPCA["leverage_trim_within"] == "date" and not config["as_published"],
             scaling=IPCA["scaling"],
         ),
-    log:
-        f"{LOGS}/ipca/samples/{{panel}}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
     script:
         "../scripts/ipca_paper/sample.py"
 
 
-rule ipca_fit:
-    input:
-        characteristics=lambda wildcards: expand(
-            rules.ipca_sample.output.characteristics,
-            panel=SPECIFICATIONS[wildcards.specification].sample,
-        ),
-    output:
-        portfolios=f"{IPCA_RESULTS}/portfolios/{{specification}}.parquet",
-        loadings=f"{IPCA_RESULTS}/loadings/{{specification}}.parquet",
-        factors=f"{IPCA_RESULTS}/factors/{{specification}}.parquet",
-        performance=f"{IPCA_RESULTS}/performance/{{specification}}.parquet",
-    params:
-        settings=tracked("ipca_paper/fit.py", max_factors=IPCA["max_factors"]),
-    log:
-        f"{LOGS}/ipca/factors/{{specification}}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
-    script:
-        "../scripts/ipca_paper/fit.py"
+# A fit takes less time than a job takes to start, so a sample's specifications share one job.
+for ipca_panel in IPCA_SAMPLES:
+    ipca_fitted = [name for name, spec in SPECIFICATIONS.items() if spec.sample == ipca_panel]
+
+    rule:
+        name:
+            f"ipca_fit_{ipca_panel}"
+        input:
+            characteristics=f"{IPCA_RESULTS}/characteristics/{ipca_panel}.parquet",
+        output:
+            portfolios=ipca_files("portfolios", ipca_fitted),
+            loadings=ipca_files("loadings", ipca_fitted),
+            factors=ipca_files("factors", ipca_fitted),
+            performance=ipca_files("performance", ipca_fitted),
+        log:
+            f"{LOGS}/ipca/factors/{ipca_panel}.log",
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(2000),
+            runtime=growing(10),
+        params:
+            settings=tracked(
+                "ipca_paper/fit.py", specifications=ipca_fitted, max_factors=IPCA["max_factors"]
+            ),
+        script:
+            "../scripts/ipca_paper/fit.py"
 
 
 rule ipca_observed:
@@ -126,8 +132,6 @@ rule ipca_observed:
         intermediary=series("intermediary", optional=True),
     output:
         observed=f"{IPCA_RESULTS}/observed.parquet",
-    params:
-        settings=tracked("ipca_paper/observed.py", weights=IPCA["factor_weights"]),
     log:
         f"{LOGS}/ipca/observed.log",
     conda:
@@ -135,6 +139,8 @@ rule ipca_observed:
     resources:
         mem_mb=growing(1000),
         runtime=growing(5),
+    params:
+        settings=tracked("ipca_paper/observed.py", weights=IPCA["factor_weights"]),
     script:
         "../scripts/ipca_paper/observed.py"
 
@@ -146,8 +152,6 @@ rule ipca_attribution:
         surface=market("surface", optional=True) if IPCA["surface"] == "vendor" else [],
     output:
         attribution=f"{IPCA_RESULTS}/attribution.parquet",
-    params:
-        settings=tracked("ipca_paper/attribution.py", index=config["index"]),
     log:
         f"{LOGS}/ipca/attribution.log",
     conda:
@@ -155,5 +159,7 @@ rule ipca_attribution:
     resources:
         mem_mb=growing(4000),
         runtime=growing(15),
+    params:
+        settings=tracked("ipca_paper/attribution.py", index=config["index"]),
     script:
         "../scripts/ipca_paper/attribution.py"

@@ -1,5 +1,6 @@
 """The IPCA paper's exhibits. optrisk/studies/ipca_paper/catalogue.py says what each one reads."""
 
+from optrisk.settings.ipca import PAPER_DRAWS, SIMULATED_DRAWS
 from optrisk.studies.ipca_paper.catalogue import CATALOGUE, MODEL_FILES
 from optrisk.studies.ipca_paper.specifications import NESTED, SPECIFICATIONS
 
@@ -14,19 +15,21 @@ def ipca_exhibit_inputs(wildcards):
         "returns": ipca_years("monthly"),
         "observed": rules.ipca_observed.output.observed,
         "attribution": rules.ipca_attribution.output.attribution,
-        "performance": expand(rules.ipca_fit.output.performance, specification=NESTED),
         "vix": series("vix", optional=True)(wildcards),
+        "sample": ipca_files("samples", [panel]),
+        "characteristics": ipca_files("characteristics", [panel]),
+        "loadings": ipca_files("loadings", [exhibit.specification]),
+        "factors": ipca_files("factors", [exhibit.specification]),
+        "performance": ipca_files("performance", NESTED),
     }
-    for name in ("sample", "characteristics"):
-        files[name] = expand(rules.ipca_sample.output[name], panel=panel)
-    for name in ("loadings", "factors"):
-        files[name] = expand(rules.ipca_fit.output[name], specification=exhibit.specification)
     reads = {*exhibit.reads, *(MODEL_FILES if "models" in exhibit.reads else ())}
     return {name: paths for name, paths in files.items() if name in reads}
 
 
 def ipca_exhibit_settings(wildcards):
-    exhibit, known = CATALOGUE[wildcards.exhibit], {**IPCA, "seed": config["seed"]}
+    exhibit = CATALOGUE[wildcards.exhibit]
+    draws = IPCA["bootstrap_draws"] or (SIMULATED_DRAWS if SOURCE == "simulated" else PAPER_DRAWS)
+    known = {**IPCA, "bootstrap_draws": draws, "seed": config["seed"]}
     settings = {name: known[name] for name in exhibit.settings}
     return tracked("ipca_paper/exhibit.py", modules=[exhibit.module], **settings)
 
@@ -36,8 +39,6 @@ rule ipca_exhibit:
         unpack(ipca_exhibit_inputs),
     output:
         draft=draft("ipca/{exhibit}"),
-    params:
-        settings=ipca_exhibit_settings,
     log:
         f"{LOGS}/ipca/{{exhibit}}.log",
     wildcard_constraints:
@@ -48,5 +49,7 @@ rule ipca_exhibit:
     resources:
         mem_mb=growing(3000),
         runtime=growing(20),
+    params:
+        settings=ipca_exhibit_settings,
     script:
         "../scripts/ipca_paper/exhibit.py"

@@ -4,6 +4,7 @@ from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
     characteristics = read_parquet(snakemake.input.characteristics)
-    fitted = fit_specification(snakemake.wildcards.specification, characteristics, **settings)
-    for name, frame in fitted._asdict().items():
-        write_parquet(frame, snakemake.output[name])
+    for position, name in enumerate(settings["specifications"]):
+        fitted = fit_specification(name, characteristics, settings["max_factors"])
+        for kind, frame in fitted._asdict().items():
+            write_parquet(frame, snakemake.output[kind][position])

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from optrisk.settings.section import Section
 
+PAPER_DRAWS, SIMULATED_DRAWS = 1000, 100
+
 
 class Ipca(Section):
     """Büchner and Kelly's factor model for index option returns."""
@@ -37,8 +39,12 @@ class Ipca(Section):
     )
     factors: int = Field(3, ge=1, le=6, description="Latent factors of the main model.")
     max_factors: int = Field(5, ge=1, le=6, description="Tables compare one to this many factors.")
-    bootstrap_draws: int = Field(
-        1000, ge=10, le=100_000, description="Draws of the alpha and characteristic tests."
+    bootstrap_draws: int | None = Field(
+        None,
+        ge=10,
+        le=100_000,
+        description=f"Draws of the alpha and characteristic tests. null means the paper's "
+        f"{PAPER_DRAWS:,}, or {SIMULATED_DRAWS} on the simulated market, to keep that run short.",
     )
     factor_weights: Literal["market_value", "equal"] = Field(
         "market_value",

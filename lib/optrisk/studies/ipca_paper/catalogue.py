@@ -87,9 +87,9 @@ CATALOGUE = {
     "tableB3": Exhibit("performance.table_b3", ("performance",), ("max_factors",)),
     "tableB4": Exhibit("performance.table_b4", _MODELS, ("max_factors", *_DRAWS), (), "daily"),
     "figure1": Exhibit("figures.figure1", ("returns",)),
-    "figure2": Exhibit("figures.figure2", _OBSERVED, _ALPHAS, _EQUITY),
-    "figure3": Exhibit("figures.figure3", (*_SORTED, "observed"), _ALPHAS, _EQUITY),
+    "figure2": Exhibit("regression_figures.figure2", _OBSERVED, _ALPHAS, _EQUITY),
+    "figure3": Exhibit("regression_figures.figure3", (*_SORTED, "observed"), _ALPHAS, _EQUITY),
     "figure4": Exhibit("figures.figure4", _MODELS, ("factors",)),
     "figure5": Exhibit("figures.figure5", _SORTED, ("factors",)),
-    "figure6": Exhibit("figures.figure6", _SORTED, _REGRESSION),
+    "figure6": Exhibit("regression_figures.figure6", _SORTED, _REGRESSION),
 }

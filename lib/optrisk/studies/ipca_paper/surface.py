@@ -24,7 +24,7 @@ def surface_points(returns: pd.DataFrame, supplied: pd.DataFrame) -> pd.DataFram
         quotes["implied_vol"].notna()
         & quotes["delta"].abs().between(*QUOTE_DELTAS)
         & (quotes["days"] >= QUOTE_MIN_DAYS)
-        & ~quotes["date"].isin(supplied["date"])
+        & ~quotes["date"].isin(pd.DatetimeIndex(supplied["date"]))
     ]
     return pd.concat([quotes[columns], supplied[columns]]) if len(supplied) else quotes[columns]
 
