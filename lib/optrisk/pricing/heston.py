@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from optrisk.arrays import Floats
 from optrisk.errors import InputError
 
-Complexes = NDArray[np.complex128]
+Complexes = NDArray[np.complexfloating]
 MAX_NODES = 2**16
 NODES_AT_ONCE = 128
 

@@ -33,7 +33,7 @@ class Heston(Section):
         max_length=10,
         description="Deviations of the noise added to each price: the figures' columns.",
     )
-    draws: int = Field(100, ge=1, le=10_000, description="Samples of each size and noise.")
+    draws: int = Field(100, ge=1, le=1000, description="Samples of each size and noise.")
 
     @model_validator(mode="after")
     def _is_a_design(self) -> Self:

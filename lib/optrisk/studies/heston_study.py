@@ -101,8 +101,9 @@ def noisy_samples(
 def true_density(model: HestonModel) -> tuple[Floats, Floats]:
     """The common grid of S_T/S, from zero and finest at the forward, and the density on it."""
     width = model.total_vol
-    reach = np.arcsinh(np.array([-1, max(np.expm1(10 * width), 1)]) / width)
-    grid = np.exp(model.rate * model.years) * (1 + width * np.sinh(np.linspace(*reach, CELLS + 1)))
+    low, high = np.arcsinh(np.array([-1, max(np.expm1(10 * width), 1)]) / width)
+    steps = np.linspace(low, high, CELLS + 1)
+    grid = np.exp(model.rate * model.years) * (1 + width * np.sinh(steps))
     grid[0] = 0.0
     return grid, normalise(grid, np.append(0.0, model.density(grid[1:])))[0]
 

@@ -130,11 +130,11 @@ def decompose(system: System, barrier: Floats) -> None:
             swept[k + 2, j], swept[k + 3, j] = share2, share3
     gram(swept, system.rank, schur)
     for k in range(system.rank):
-        for j in range(k, system.rank):
-            rest = system.prior[j, k] - schur[j, k]
+        for row in range(k, system.rank):
+            rest = system.prior[row, k] - schur[row, k]
             for i in range(k):
-                rest -= schur[j, i] * schur[k, i]
-            schur[j, k] = rest * schur[k, k] if k < j else 1.0 / math.sqrt(rest)
+                rest -= schur[row, i] * schur[k, i]
+            schur[row, k] = rest * schur[k, k] if k < row else 1.0 / math.sqrt(rest)
 
 
 @kernel(fastmath=REORDER)
