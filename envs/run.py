@@ -5,6 +5,7 @@ python3 envs/run.py test [PYTEST ARGUMENTS]
 python3 envs/run.py setup
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -32,6 +33,8 @@ def set_up() -> None:
     venv.create(VENV, with_pip=True, clear=True, symlinks=os.name != "nt")
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--no-deps"]
     subprocess.run([*install, "--requirement", PINS, "--editable", ROOT], check=True)
+    # pip leaves an editable package uncompiled, and the study starts hundreds of short jobs.
+    compileall.compile_dir(ROOT / "lib", quiet=1)
     stamp.touch()
 
 

@@ -3,6 +3,7 @@ channels: [conda-forge]
 dependencies:
   - python=3.12
   - cvxopt=1.3.3
+  - filelock=4.2.0
   - joblib=1.5.3
   - lazy-loader=0.6
   - numba=0.68.0

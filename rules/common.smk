@@ -1,4 +1,4 @@
-"""The checked configuration, and what every stage's rules share."""
+# The checked configuration, and what every stage's rules share.
 
 from optrisk.density.registry import METHODS
 from optrisk.errors import InputError

@@ -26,3 +26,9 @@ def atomic(path: PathLike) -> Iterator[Path]:
 def write_text(text: str, path: PathLike) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def remove_unfinished(folder: PathLike) -> None:
+    """Remove what `atomic` left under `folder` when its process was killed."""
+    for leftover in list(Path(folder).rglob(".*.partial")):
+        shutil.rmtree(leftover, ignore_errors=True)

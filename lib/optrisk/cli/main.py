@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from optrisk.cli import ipca, rnd, run
+from optrisk.cli import config, ipca, rnd, run
 from optrisk.errors import OptriskError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command("rnd")(rnd.command)
 app.command("ipca")(ipca.command)
+app.command("config")(config.command)
 app.command(
     "run",
     add_help_option=False,

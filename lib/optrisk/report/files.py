@@ -41,6 +41,8 @@ def _images(exhibit: Figure, name: str, labels: list[str]) -> dict[str, bytes]:
     figure.text(0.5, -0.01, "\n".join(labels), ha="center", va="top", size=9, color="#B00020")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # Laying out is slow, and once serves both formats.
+    for legend in figure.legends:  # Keep it in place when the saved area grows.
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
     area = figure.get_tightbbox().padded(0.1)
     images = {}
     for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):

@@ -1,6 +1,5 @@
 """The whole configuration, and its check."""
 
-import importlib
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
@@ -8,21 +7,19 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from optrisk.errors import InputError
+from optrisk.settings.cgp import Cgp
 from optrisk.settings.density import Density
+from optrisk.settings.density_paper import DensityPaper
+from optrisk.settings.files import Files
 from optrisk.settings.filters import Filters, Stocks
+from optrisk.settings.heston import Heston
+from optrisk.settings.ipca import Ipca
 from optrisk.settings.section import Section, explain
+from optrisk.settings.simulated import Simulated
+from optrisk.settings.wrds import Wrds
 
 Year = Annotated[int, Field(ge=1990, le=2100)]
 Folder = Annotated[str, Field(min_length=1), AfterValidator(lambda path: PurePath(path).as_posix())]
-PENDING = {
-    "cgp": "Cgp",
-    "simulated": "Simulated",
-    "files": "Files",
-    "wrds": "Wrds",
-    "heston": "Heston",
-    "density_paper": "DensityPaper",
-    "ipca": "Ipca",
-}
 
 
 class Study(Section):
@@ -37,9 +34,20 @@ class Study(Section):
     )
     results: Folder = Field("results", description="The folder for results.")
     data: Folder = Field("data", description="The folder that holds each source's tables.")
-    filters: Filters = Filters()
-    stocks: Stocks = Stocks()
-    density: Density = Density()
+    simulated: Simulated = Field(
+        Simulated(), description="source: simulated (docs/simulated-market.md)"
+    )
+    files: Files = Field(Files(), description="source: files (docs/data.md)")
+    wrds: Wrds = Field(Wrds(), description="source: wrds (docs/wrds.md)")
+    filters: Filters = Field(Filters(), description="The density paper's filters on quotes")
+    stocks: Stocks = Field(Stocks(), description="Its filters on stocks, never on the index")
+    density: Density = Field(Density(), description="Which densities are fitted")
+    cgp: Cgp = Field(Cgp(), description="The paper's constrained Gaussian process (docs/cgp.md)")
+    heston: Heston = Field(Heston(), description="The simulation behind Figures 1 and 2")
+    density_paper: DensityPaper = Field(
+        DensityPaper(), description="The density paper's exhibits (docs/density-paper.md)"
+    )
+    ipca: Ipca = Field(Ipca(), description="The IPCA paper's exhibits (docs/ipca-paper.md)")
 
     @field_validator("years")
     @classmethod
@@ -52,16 +60,6 @@ class Study(Section):
 def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """`given`, completed with defaults, as plain values that Snakemake can track."""
     try:
-        done = Study.model_validate(
-            {k: v for k, v in given.items() if k not in PENDING}
-        ).model_dump(mode="json")
-        for key, name in PENDING.items():
-            try:
-                model = getattr(importlib.import_module(f"optrisk.settings.{key}"), name)
-            except ModuleNotFoundError:
-                done[key] = given.get(key, {})
-            else:
-                done[key] = model.model_validate(given.get(key, {})).model_dump(mode="json")
-        return done
+        return Study.model_validate(given).model_dump(mode="json")
     except ValidationError as error:
         raise InputError(f"The configuration is wrong.\n{explain(error)}") from None

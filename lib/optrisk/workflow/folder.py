@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from optrisk.atomic import write_text
+from optrisk.atomic import remove_unfinished, write_text
 from optrisk.errors import InputError
 
 SOURCE_FILE = "source.txt"
@@ -24,7 +24,7 @@ def check_source(results: str, source: str) -> None:
 
 
 def claim(results: str, source: str) -> None:
-    """Lock the working folder until this process ends, and record the results' source.
+    """Lock the working folder until this process ends, record the source, and tidy up.
 
     Snakemake's own lock outlives a killed run and blocks the next; this one dies with it.
     """
@@ -34,4 +34,5 @@ def claim(results: str, source: str) -> None:
     except Timeout:
         sys.exit("Error: another run is working in this folder. Wait for it to finish.")
     _held.append(lock)
+    remove_unfinished(results)
     write_text(source + "\n", Path(results, SOURCE_FILE))
