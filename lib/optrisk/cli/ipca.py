@@ -92,7 +92,7 @@ def command(
                 echo(
                     f"\nH0: a characteristic's loadings are zero ({draws:,} draws, {scheme} scheme)"
                 )
-                echo(table.to_string(float_format="{:.4f}".format, index_names=False))
+                echo(table.to_string(float_format="{:.3g}".format, index_names=False))
             if forecast_after is not None:
                 forecast = forecast_ipca(
                     reduced, min_periods=forecast_after, intercept=intercept, **model
@@ -133,6 +133,7 @@ def _read_panel(
         columns.append(Column(entity, "label", filled=True))
     frame = read_table(path, columns, None if names else "number", date_order)
     frame[time] = _periods(frame[time])
+    frame.index += 1  # Messages count rows from one.
     if entity is not None and (twice := frame.duplicated(keys)).any():
         period, asset = frame.loc[twice.idxmax(), keys]
         raise InputError(f"{path} has {entity} {asset} twice in {listing([period])}; keep one row.")

@@ -22,10 +22,10 @@ from typing import Literal
 import numpy as np
 
 from optrisk.arrays import Bools, Floats
-from optrisk.errors import InputError
+from optrisk.errors import FitError, InputError
 from optrisk.factors.panel import listing
 from optrisk.factors.sample import Sample, check_count
-from optrisk.factors.solver import Problem, Search, in_blocks, orthonormal
+from optrisk.factors.solver import Optimum, Problem, Search, in_blocks, orthonormal
 
 Scheme = Literal["wild", "package"]
 
@@ -33,6 +33,7 @@ MAX_DRAWS = 1_000_000
 MAX_DRAWN_LOADINGS = 50_000_000
 _DRAW_TOLERANCE = 1e-5
 _DRAW_STARTS = 4
+_EXACT_FIT = 1e-14
 _LARGE_ANGLE = 0.25  # Radians.
 _AUDITED = 24
 _IMPROVEMENT = 1e-7  # Relative; less is the slack that the tolerance leaves.
@@ -117,6 +118,8 @@ class Resampler:
         self.mean = problem.standard_moments(np.matvec(grams, series @ null_gamma.T))
         fitted = problem.standard_moments(np.matvec(grams, series @ gamma.T))
         self.residuals = problem.moments - fitted
+        if np.sum(self.residuals**2) < _EXACT_FIT * np.sum(problem.moments**2):
+            raise FitError("The model fits exactly, so there are no residuals to resample.")
         if plan.scheme == "wild":
             curvature = problem.curvature(problem.to_standard(gamma), problem.moments)
             self.residuals = curvature.left_out(self.residuals)
@@ -150,12 +153,10 @@ class Resampler:
         def descend(number: int) -> None:
             moments = self.draw(number)
             reached = self.problem.descend(in_blocks(moments), self.start, self.inverse.copy())
-            values[number], gammas[number], _ = (
-                reached if reached.converged else self.problem.optima(moments)[0]
-            )
+            values[number], gammas[number], _ = reached if reached.converged else self._best(number)
 
         def improve(number: int) -> bool:
-            best = self.problem.optima(self.draw(number))[0]
+            best = self._best(number)
             if improved := best.value < values[number] - _IMPROVEMENT * abs(values[number]):
                 gammas[number] = best.gamma
             return improved
@@ -168,6 +169,20 @@ class Resampler:
                 if any(list(each(improve, turned[:_AUDITED]))):
                     list(each(improve, turned[_AUDITED:]))
         return gammas
+
+    def _best(self, number: int) -> Optimum:
+        try:
+            return self.problem.optima(self.draw(number))[0]
+        except FitError as error:
+            sample = self.problem.sample
+            thin = sample.panel.ranks[sample.positions] < len(self.start)
+            if self.plan.scheme == "wild" or not thin.any():
+                raise FitError(f"In bootstrap draw {number + 1}: {error}") from None
+        raise FitError(
+            "The package's scheme has no least-squares fit here: it moves residuals into periods "
+            "with too few distinct assets to produce them, such as "
+            f"{listing(sample.periods[thin][:1])}. Use the wild scheme."
+        )
 
     def _turned(self, gammas: Floats) -> list[int]:
         """The draws whose latent loadings make a large angle with the start's, largest first."""

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from benchmarks.studies.ipca_panels import simulate
+from optrisk.cli.main import app
+from optrisk.errors import InputError
+from optrisk.factors import fit_ipca, forecast_ipca
+
+PANEL = simulate("unbalanced", 0, periods=24, assets=30, factors=2)
+MONTHS = pd.date_range("2019-01-31", periods=24, freq="ME")
+FRAME = PANEL.frame.assign(date=MONTHS[PANEL.frame["period"]]).drop(columns=["period", "const"])
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, ["ipca", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+@pytest.fixture
+def csv(tmp_path):
+    FRAME.to_csv(tmp_path / "panel.csv", index=False)
+    return tmp_path / "panel.csv"
+
+
+def test_the_files_hold_the_librarys_results(csv, tmp_path):
+    model = ["--entity", "asset", "--constant", "--factors", 2, "--out", tmp_path]
+    extras = ["--intercept", "--test-characteristics", "--draws", 20, "--forecast-after", 20]
+    output = run(csv, *model, *extras)
+    fit = fit_ipca(PANEL.reduced(), factors=2, intercept=True)
+    assert fit.summary() in output
+    loadings = pd.read_csv(tmp_path / "loadings.csv", index_col=0)
+    np.testing.assert_allclose(loadings, fit.loadings.join(fit.alpha_loadings), atol=1e-7)
+    assert pd.read_csv(tmp_path / "factors.csv")["date"][0] == "2019-01-31"
+    forecast = forecast_ipca(PANEL.reduced(), factors=2, intercept=True, min_periods=20)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "r2.csv", index_col=0), [fit.r2, forecast.r2])
+    restricted = fit_ipca(PANEL.reduced(), factors=2).test_characteristics(draws=20)
+    pvalues = pd.read_csv(tmp_path / "tests.csv")["pvalue"]
+    np.testing.assert_allclose(pvalues, [fit.test_alpha(20).pvalue, *restricted["pvalue"]])
+
+    run(csv, *model)
+    assert pd.read_csv(tmp_path / "tests.csv").empty
+
+
+def test_parquet_and_a_european_spreadsheet_agree(csv, tmp_path):
+    FRAME.set_index(["asset", "date"]).to_parquet(tmp_path / "panel.parquet")
+    european = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y", "index": False}
+    FRAME.rename(columns=str.upper).to_csv(tmp_path / "tabelle.csv", **european)
+    model = ["--characteristics", "z2, z3", "--characteristics", "z4", "--factors", 1]
+    expected = run(csv, *model, "--forecast-after", 22)
+    for name in ("panel.parquet", "tabelle.csv"):
+        assert run(tmp_path / name, *model, "--forecast-after", 22) == expected
+
+
+def test_observable_factors_are_matched_by_period(tmp_path):
+    FRAME.assign(date=FRAME["date"].dt.strftime("%Y%m")).to_csv(tmp_path / "panel.csv", index=False)
+    market = pd.DataFrame({"market": PANEL.factors[:, 0]})
+    market.assign(date=MONTHS.strftime("%Y%m"))[::-1].to_csv(tmp_path / "factors.csv", index=False)
+    model = [tmp_path / "panel.csv", "--entity", "asset", "--constant", "--factors", 0]
+    model += ["--observable", tmp_path / "factors.csv"]
+    output = run(*model, "--out", tmp_path / "out")
+    assert fit_ipca(PANEL.reduced(), factors=0, observable=market).summary() in output
+    assert (tmp_path / "out" / "factors.csv").read_text().splitlines()[1].startswith("201901,")
+    with pytest.raises(InputError, match="would replace"):
+        run(*model, "--out", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("frame", "arguments", "message"),
+    [
+        (FRAME, [], "Give --characteristics"),
+        (FRAME, ["--characteristics", "z1,size"], "panel.csv has no column for size"),
+        (FRAME, ["--characteristics", "z1,ret"], "ret is named twice"),
+        (FRAME.assign(twin=FRAME["z1"]), ["--entity", "asset"], "panel.csv: .*twin is a multiple"),
+        (FRAME.assign(name="Acme"), ["--entity", "asset"], "line 2.*'Acme' is not a number"),
+        (pd.concat([FRAME, FRAME[:1]]), ["--entity", "asset"], "asset 0 twice in 2019-01-31"),
+    ],
+)
+def test_bad_input_names_the_cause(frame, arguments, message, tmp_path):
+    frame.to_csv(tmp_path / "panel.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        run(tmp_path / "panel.csv", *arguments)
