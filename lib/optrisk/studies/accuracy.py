@@ -194,7 +194,8 @@ def _draw_coverage(axes: Axes, coverage: pd.DataFrame) -> None:
     axes.axvline(BAND_LEVEL, color=PALETTE[-1], linestyle="--", linewidth=1)
     axes.set(xlim=(0.0, 1.05), ylim=(len(coverage.columns) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1.0))
-    axes.set_title("Truth within its band", fontsize=9)
+    names = ", ".join(METHODS[method].label for method in coverage.index)
+    axes.set_title(f"{names}: truth within band", fontsize=9)
 
 
 EXHIBITS = {"accuracy": accuracy_table, "accuracy_figure": accuracy_figure}
