@@ -99,7 +99,7 @@ def r1() -> Work:
 
 def panel_quantiles() -> Work:
     panel = weekly()
-    return lambda: [tables6_8.panel_table(panel, measure, 0.1, TESTS) for measure in TAIL_MEASURES]
+    return lambda: [tables6_8.panel_table(panel, measure) for measure in TAIL_MEASURES]
 
 
 def monthly_tables() -> Work:

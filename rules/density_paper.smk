@@ -144,7 +144,7 @@ rule tables6_8:
             method=MAIN_METHOD,
             measure=PANEL_QUANTILES[wildcards.exhibit],
             tail_level=TAIL_LEVEL,
-            tests=MONTHLY_TESTS,
+            **paper_settings("panel_clusters"),
         ),
     script:
         "../scripts/density_paper/tables6_8.py"

@@ -55,7 +55,7 @@ def panel_quantiles(seed: int, effect: float) -> Outcomes:
     outcomes = {}
     for model in MODELS:
         x = weekly_models("var")[model]
-        line = tables6_8.panel_regression(panel, "var", x, 0.1, MonthlyTests())[1].loc["var"]
+        line = tables6_8.panel_regression(panel, "var", x, 0.1, "year")[1].loc["var"]
         outcomes[f"Tables 6-8: {model}"] = (line["coefficient"], line["p"])
         for usual in ("t (by week)", "t (model-based)"):
             outcomes[f"  {usual}, {model}"] = (line["coefficient"], normal_p(line[usual]))

@@ -5,7 +5,6 @@ from scipy.stats import norm
 
 from optrisk.errors import FitError, InputError, InsufficientData
 from optrisk.stats import mmqr
-from optrisk.stats.newey_west import driscoll_kraay
 
 REGRESSORS = ["polity_gt", "lyp", "trade", "prop1564", "prop65", "lspl", "oil_im", "oil_ex", "ygap"]
 # Printed in Rios-Avila's mmqreg article for Persson and Tabellini's panel.
@@ -62,21 +61,21 @@ def test_each_kind_of_error_matches_the_spread_of_the_estimates():
         assert mean_error == pytest.approx(spread, rel=0.2)
 
 
-def test_driscoll_kraay_without_lags_is_clustering_by_month():
-    data = location_scale()
-    data["date"] = pd.date_range("2001-01-03", periods=40, freq="7D")[data["t"]]
-    data["month"] = data["date"].dt.to_period("M")
-    weekly, monthly = (mmqr(data, "y", "x", "id", cluster=way) for way in ("date", "month"))
-    tests = driscoll_kraay(weekly.params, weekly.influence, lags=0)
-    assert tests.at["x", "coefficient"] == pytest.approx(monthly.params["x"])
-    assert tests.at["x", "t"] == pytest.approx(monthly.tstats["x"], rel=1e-3)
+def test_the_jackknife_is_close_to_refitting_without_each_cluster():
+    data = location_scale(entities=60, periods=120).assign(block=lambda d: d["t"] // 20)
+    data["z"] *= 1 + 3 * (data["block"] == 0)  # One cluster with most of the leverage.
+    fit = mmqr(data, "y", "z", "id", 0.25, errors="jackknife", cluster="block")
+    refits = [mmqr(data[data["block"] != block], "y", "z", "id", 0.25).params for block in range(6)]
+    refitted = np.linalg.norm(np.subtract(refits, fit.params["z"]))
+    assert fit.std_errors["z"] == pytest.approx(refitted, rel=0.15)
+    assert fit.with_errors("clustered").std_errors["z"] < 0.8 * refitted
 
 
 def test_ignores_row_order_units_and_entity_levels():
     data = location_scale()
     changed = data.assign(y=data["y"] + 100 * data["id"], x=data["x"] * 1e-8)
     changed = changed.sample(frac=1, random_state=1).set_index(["id", "t"])
-    fit, other = (mmqr(d, "y", ["x", "z"], "id", 0.1, cluster="t") for d in (data, changed))
+    fit, other = (mmqr(d, "y", ["x", "z"], "id", 0.1, "jackknife", "t") for d in (data, changed))
     np.testing.assert_allclose(other.params * [1e-8, 1], fit.params, rtol=1e-7)
     np.testing.assert_allclose(other.tstats, fit.tstats, rtol=1e-6)
 
@@ -101,7 +100,7 @@ def test_counts_what_it_drops_and_leaves_the_data_alone():
         ({"x": ["x", "double"]}, FitError, "'double'"),
         ({"y": "double"}, FitError, "exactly"),
         ({"quantile": 10}, InputError, "between 0 and 1"),
-        ({"errors": "clustered"}, InputError, "with `cluster`"),
+        ({"errors": "clustered"}, InputError, "With `cluster`"),
         ({"cluster": "text"}, InsufficientData, "two values"),
         ({"entity": "z"}, InsufficientData, "needs at least 2 complete rows"),
     ],

@@ -39,6 +39,10 @@ class DensityPaper(Section):
     in_sample_share: float = Field(
         0.7, ge=0.3, le=0.9, description="Earliest share of a stock's weeks that fits Table 5."
     )
+    panel_clusters: Literal["year", "quarter", "week"] = Field(
+        "year",
+        description="Clusters of the errors in Tables 6-8. Shorter ones reject too often.",
+    )
     crash_months: Months = Field(6, description="Horizon of the crash measures in Tables 9-14.")
     crash_horizons: list[Months] = Field(
         [1, 3, 6], min_length=1, description="Horizons of Tables 15-17, in months."
@@ -50,7 +54,7 @@ class DensityPaper(Section):
         15, ge=5, le=500, description="Residual returns that a crash measure needs."
     )
     newey_west_lags: int = Field(
-        12, ge=0, le=60, description="Lags, in months, of the errors in Tables 6-17 and 19-21."
+        12, ge=0, le=60, description="Lags, in months, of the errors in Tables 9-17 and 19-21."
     )
     min_stocks: int = Field(
         15, ge=5, le=5000, description="Stocks that a month needs for a regression or a sort."

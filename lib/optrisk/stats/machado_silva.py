@@ -14,6 +14,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import pinvh
 from scipy.special import stdtr, stdtrit
 
 from optrisk.arrays import Floats, Ints
@@ -21,7 +22,7 @@ from optrisk.errors import FitError, InputError, InsufficientData
 from optrisk.stats.bandwidth import hall_sheather
 from optrisk.stats.linear import complete_rows, decompose, demean
 
-Errors = Literal["model", "robust", "clustered"]
+Errors = Literal["model", "robust", "clustered", "jackknife"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,24 +36,21 @@ class MMQRResult:
     errors: Errors
     nobs: int
     entities: int
+    clusters: int | None
     dropped_rows: int  # Incomplete rows, and entities left with a single row.
     nonpositive_scales: int  # Rows whose fitted scale is not positive; the model assumes none.
     covariances: Mapping[str, pd.DataFrame]  # By kind of error.
-    influence: pd.DataFrame | None  # Each cluster's contribution to the slopes' sampling error.
 
     def __post_init__(self) -> None:
         if self.errors not in self.covariances:
             raise InputError(
-                f"errors must be 'model', 'robust' or, with `cluster`, 'clustered': {self.errors!r}"
+                f"This fit has no {self.errors!r} errors, only {list(self.covariances)}. With "
+                "`cluster`, mmqr also gives 'clustered', and 'jackknife' if `errors` asks for it."
             )
 
     @property
     def params(self) -> pd.Series:
         return (self.location + self.error_quantile * self.scale).rename("coefficient")
-
-    @property
-    def clusters(self) -> int | None:
-        return None if self.influence is None else len(self.influence)
 
     @property
     def cov(self) -> pd.DataFrame:
@@ -86,7 +84,7 @@ class MMQRResult:
         return pd.concat([*columns, self.location, self.scale], axis=1)
 
     def __repr__(self) -> str:
-        clusters = f" ({self.clusters:,} clusters)" if self.errors == "clustered" else ""
+        clusters = f" ({self.clusters:,} clusters)" if self._by_cluster else ""
         return (
             f"MM-QR at quantile {self.quantile:g}, {self.errors} errors{clusters}\n"
             f"{self.nobs:,} rows of {self.entities:,} entities; {self.dropped_rows:,} dropped; "
@@ -95,8 +93,12 @@ class MMQRResult:
         )
 
     @property
+    def _by_cluster(self) -> bool:
+        return self.errors in ("clustered", "jackknife")
+
+    @property
     def _freedom(self) -> float:
-        return self.clusters - 1 if self.clusters and self.errors == "clustered" else math.inf
+        return self.clusters - 1 if self.clusters and self._by_cluster else math.inf
 
 
 def mmqr(
@@ -111,9 +113,9 @@ def mmqr(
     """Regress the `quantile` of column `y` on columns `x`, with fixed effects for `entity`.
 
     `entity` and `cluster` name columns or index levels. `errors` is "model" (right only if the
-    location-scale model holds), "robust" or "clustered"; the default is "clustered" if `cluster`
-    is given, else "robust". Rows with a missing or infinite value are dropped and counted, and so
-    are entities with one row. `data` is not changed.
+    location-scale model holds), "robust", "clustered" or "jackknife" (for few clusters); the
+    default is "clustered" if `cluster` is given, else "robust". Rows with a missing or infinite
+    value are dropped and counted, and so are entities with one row. `data` is not changed.
     """
     names = [x] if isinstance(x, str) else list(x)
     if not 0 < quantile < 1:
@@ -130,12 +132,14 @@ def mmqr(
         "model": _model_covariance(moments, error_quantile, quantile_influence),
         "robust": influence.T @ influence,
     }
-    by_cluster = None
-    if cluster is not None:
-        by_cluster = pd.DataFrame(influence, sample.index, names).groupby(sample[cluster]).sum()
-        if len(by_cluster) < 2:
-            raise InsufficientData(f"Clustered errors need at least two values of {cluster!r}.")
-        covariances["clustered"] = (by_cluster.T @ by_cluster).to_numpy()
+    groups = [] if cluster is None else list(sample.groupby(cluster).indices.values())
+    if len(groups) == 1:
+        raise InsufficientData(f"Clustered errors need at least two values of {cluster!r}.")
+    if groups:
+        sums = np.array([influence[rows].sum(axis=0) for rows in groups])
+        covariances["clustered"] = sums.T @ sums
+        if errors == "jackknife":
+            covariances["jackknife"] = _jackknife_covariance(moments, sums, groups)
 
     return MMQRResult(
         quantile=quantile,
@@ -145,7 +149,7 @@ def mmqr(
         errors=errors or ("robust" if cluster is None else "clustered"),
         nobs=len(sample),
         entities=int(entities.max()) + 1,
-        influence=by_cluster,
+        clusters=len(groups) or None,
         dropped_rows=len(data) - len(sample),
         nonpositive_scales=int((moments.fitted_scale <= 0).sum()),
         covariances={kind: pd.DataFrame(cov, names, names) for kind, cov in covariances.items()},
@@ -187,7 +191,8 @@ def _column(data: pd.DataFrame, name: str) -> pd.api.extensions.ExtensionArray:
 class _Moments:
     location: Floats  # b
     scale: Floats  # g
-    weights: Floats  # Rows of X(X'X)⁻¹, with X demeaned within entities.
+    triangle: Floats  # R in X = QR, with X demeaned within entities.
+    weights: Floats  # Rows of X(X'X)⁻¹.
     residual: Floats  # e
     spread: Floats  # v = 2e (1[e ≥ 0] - share of e ≥ 0), whose mean given x is the scale.
     fitted_scale: Floats  # s = d_i + x'g
@@ -212,7 +217,7 @@ def _fit(y: Floats, x: Floats, entities: Ints, names: list[str]) -> _Moments:
     spread_within = demean(spread, entities)
     scale = spread_within @ weights
     fitted_scale = spread - spread_within + within @ scale
-    return _Moments(location, scale, weights, residual, spread, fitted_scale)
+    return _Moments(location, scale, triangle, weights, residual, spread, fitted_scale)
 
 
 def _error_quantile(fit: _Moments, quantile: float) -> tuple[float, Floats]:
@@ -246,3 +251,18 @@ def _model_covariance(fit: _Moments, q: float, quantile_influence: Floats) -> Fl
         + second[0, 1] * (cross + cross.T)
         + second[1, 1] * through_q.T @ through_q
     )
+
+
+def _jackknife_covariance(fit: _Moments, sums: Floats, groups: list[Ints]) -> Floats:
+    """Σ dd', where d = (I - (X'X)⁻¹ X_c'X_c)⁻¹ L_c is about what dropping cluster c would change.
+
+    A fit leans toward each cluster, so that cluster's residuals understate its influence L_c.
+    """
+    changes = []
+    for total, rows in zip(sums, groups, strict=True):
+        basis = fit.weights[rows] @ fit.triangle.T  # In which the regressors' units do not matter.
+        rest = np.eye(len(total)) - basis.T @ basis
+        # A regressor that varies in this cluster alone makes `rest` singular.
+        change = pinvh(rest, atol=1e-8) @ fit.triangle @ total
+        changes.append(np.linalg.solve(fit.triangle, change))
+    return np.transpose(changes) @ np.array(changes)

@@ -42,12 +42,3 @@ def _null_distribution(weights: Floats, correlation: Floats) -> tuple[float, flo
 def month_numbers(dates: pd.Index) -> pd.Index:
     """Consecutive integers for consecutive calendar months."""
     return pd.Index(dates.to_numpy().astype("datetime64[M]").astype(np.int64))
-
-
-def driscoll_kraay(params: pd.Series, influence: pd.DataFrame, lags: int) -> pd.DataFrame:
-    """`mean_test` for a panel estimate, from each date's contribution to its sampling error.
-
-    Summing within months allows for any shock that units share, and `lags` for its persistence.
-    """
-    monthly = influence.groupby(month_numbers(influence.index)).sum()
-    return mean_test(params + len(monthly) * (monthly - monthly.mean()), lags)

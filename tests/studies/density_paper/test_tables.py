@@ -51,7 +51,7 @@ def sorts(monthly):
 EXHIBITS = {
     "table2": (lambda p: significance_table(p, "var"), WEEKLY),
     "table5": (lambda p: table5(r1_fits(p)), WEEKLY),
-    "table7": (lambda p: panel_table(p, "es", 0.1, TESTS), WEEKLY),
+    "table7": (lambda p: panel_table(p, "es"), WEEKLY),
     "table9": (lambda p: crash_table(p, "ncskew", "var", 6, TESTS), MONTHLY),
     "table14": (lambda p: crash_table(p, "duvol", "lpm", 6, TESTS), MONTHLY),
     "table15": (
@@ -113,7 +113,7 @@ def test_monthly_regressions_count_what_they_leave_out():
 
 
 def test_a_missing_control_empties_only_its_columns_and_is_named():
-    table = panel_table(WEEKLY.assign(size=np.nan), "var", 0.1, TESTS)
+    table = panel_table(WEEKLY.assign(size=np.nan), "var")
     assert list(numbers(table).dropna(axis=1, how="all")) == ["Option", "Stock", "Option+Stock"]
     assert "shares in the prices table" in table.notes[-1]
 

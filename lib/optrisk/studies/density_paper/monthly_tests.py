@@ -17,7 +17,7 @@ class MonthlyFit:
 
 @dataclass(frozen=True)
 class MonthlyTests:
-    """Settings of the tests whose errors come from a monthly series."""
+    """Settings of the tests on monthly cross-sections."""
 
     newey_west_lags: int = 12
     min_stocks: int = 15

@@ -1,13 +1,13 @@
 """Tables 6-8: panel quantile regressions of next week's return with stock effects (Eq. 26)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
 from optrisk.errors import InsufficientData
 from optrisk.report.exhibit import Table, table_frame
 from optrisk.stats.machado_silva import MMQRResult, mmqr
-from optrisk.stats.newey_west import driscoll_kraay
 from optrisk.studies.density_paper.models import (
     CONTROL_LABELS,
     FORMATS,
@@ -19,32 +19,42 @@ from optrisk.studies.density_paper.models import (
     summary_lines,
     weekly_models,
 )
-from optrisk.studies.density_paper.monthly_tests import MonthlyTests
+
+_PERIODS = {"year": "Y", "quarter": "Q", "week": "W"}
+_MIN_CLUSTERS = 3
 
 
 def panel_regression(
-    panel: pd.DataFrame, measure: str, x: Sequence[str], tail_level: float, tests: MonthlyTests
+    panel: pd.DataFrame, measure: str, x: Sequence[str], tail_level: float, clusters: str
 ) -> tuple[MMQRResult, pd.DataFrame]:
     """MM-QR of `ret_week` on `x` with stock effects: the fit, and its lines of the table."""
     sample = regression_sample(panel, ["ret_week", measure, f"stock_{measure}"], x)
-    months = sample["date"].dt.to_period("M").nunique()
-    if months < tests.min_months:
+    periods = sample["date"].dt.to_period(_PERIODS[clusters])
+    if periods.nunique() < _MIN_CLUSTERS:
         raise InsufficientData(
-            f"The panel regression needs {tests.min_months} months of stocks with next week's "
-            f"return and {', '.join(x)}; there are {months}."
+            f"The panel regression needs {_MIN_CLUSTERS} {clusters}s of stocks with next week's "
+            f"return and {', '.join(x)}; there are {periods.nunique()}."
         )
-    fit = mmqr(sample, "ret_week", x, entity="underlying", quantile=tail_level, cluster="date")
-    estimates = driscoll_kraay(fit.params, fit.influence, tests.newey_west_lags)
-    estimates["t (by week)"] = fit.tstats
-    estimates["t (model-based)"] = fit.with_errors("model").tstats
-    return fit, estimates
+    regress = partial(mmqr, sample.assign(period=periods), "ret_week", x, "underlying", tail_level)
+    fit, by_week = regress(cluster="period", errors="jackknife"), regress(cluster="date")
+    estimates = {
+        "coefficient": fit.params,
+        "t": fit.tstats,
+        "p": fit.pvalues,
+        "t (by week)": by_week.tstats,
+        "t (model-based)": fit.with_errors("model").tstats,
+    }
+    return fit, pd.DataFrame(estimates)
 
 
-def panel_table(panel: pd.DataFrame, measure: str, tail_level: float, tests: MonthlyTests) -> Table:
+def panel_table(
+    panel: pd.DataFrame, measure: str, tail_level: float = 0.1, panel_clusters: str = "year"
+) -> Table:
     """Table 6 (`measure` "var"), 7 ("es") or 8 ("lpm")."""
     models = weekly_models(measure)
     fits, failures = estimate_each(
-        models, lambda name: panel_regression(panel, measure, models[name], tail_level, tests)
+        models,
+        lambda name: panel_regression(panel, measure, models[name], tail_level, panel_clusters),
     )
     estimates = {column: statistics for column, (_, statistics) in fits.items()}
     summaries = {
@@ -65,10 +75,9 @@ def panel_table(panel: pd.DataFrame, measure: str, tail_level: float, tests: Mon
         in_order(table_frame(lines), models),
         notes=[
             f"Machado and Santos Silva's estimates for the {tail_level * 100:g}% quantile of next "
-            "week's return. Errors allow for shocks that stocks share and, with "
-            f"{tests.newey_west_lags} monthly lags, for their persistence (Driscoll and Kraay). "
-            "Errors clustered by week ignore the second, and model-based errors both. Ivol⊥ and "
-            f"Idiovol⊥ are orthogonal to the implied {label}.",
+            f"week's return. Errors are from a jackknife over {panel_clusters}s, as stocks share "
+            "shocks and volatility persists. Errors clustered by week ignore the second, and "
+            f"model-based errors both. Ivol⊥ and Idiovol⊥ are orthogonal to the implied {label}.",
             *failures,
         ],
         formats=FORMATS,
