@@ -5,6 +5,7 @@ python -m benchmarks.studies.ipca_test_sizes [--panels 400] [--draws 99] [--peri
 
 import argparse
 from collections.abc import Sequence
+from itertools import product
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -56,18 +57,18 @@ def main() -> None:
     parser.add_argument("--panels", type=int, default=400, help="null panels of each kind")
     parser.add_argument("--draws", type=int, default=99)
     parser.add_argument("--periods", type=int, default=120)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     options = parser.parse_args()
     sizes = {"draws": options.draws, "periods": options.periods}
     runs = [("size", False, options.panels), ("power", True, max(options.panels // 4, 1))]
+    print(f"Simulated panels: rejections at the {LEVEL:.0%} level\n")
+    print("| Measure | Kind | Panels | Alpha | Characteristic | The same, package's scheme | |")
+    print("|---" * 7 + "|")
     with threadpool_limits(1):
-        rates = {
-            (measure, panels, kind): rejection_rates(kind, planted=planted, panels=panels, **sizes)
-            for measure, planted, panels in runs
-            for kind in KINDS
-        }
-    table = pd.DataFrame(rates).T.rename_axis(["measure", "panels", "kind"])
-    print(f"Simulated panels: rejections at the {LEVEL:.0%} level")
-    print(table.to_string(float_format="{:.1%}".format))
+        for (measure, planted, panels), kind in product(runs, options.kinds):
+            rates = rejection_rates(kind, planted=planted, panels=panels, **sizes)
+            cells = [measure, kind, str(panels), *(f"{rate:.1%}" for rate in rates)]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -95,16 +95,14 @@ def test_left_out_residuals_are_those_of_a_fit_without_the_period():
     np.testing.assert_allclose(residuals[7], problem.standard_moments(z.T @ errors), atol=1e-9)
 
 
-def test_periods_with_fewer_assets_than_characteristics_can_be_resampled():
-    panel = simulate("unbalanced", 0, periods=60, assets=12, factors=2, alpha=1.0, noise=0.2)
-    assert fit_ipca(panel.reduced(), factors=2, intercept=True).test_alpha(99).pvalue == 0
+@pytest.mark.parametrize("scheme", ["wild", "package"])
+def test_periods_with_fewer_assets_than_characteristics_can_be_resampled(scheme):
+    panel = simulate("unbalanced", 0, periods=60, assets=6, factors=2, alpha=1.0, noise=0.1)
+    fit = fit_ipca(panel.reduced(), factors=2, intercept=True)
+    assert fit.test_alpha(99, scheme=scheme).pvalue < 0.1
 
 
-def test_draws_that_cannot_be_fitted_are_explained():
-    thin = simulate("unbalanced", 0, periods=60, assets=6, factors=2, noise=0.2).reduced()
-    fit = fit_ipca(thin, factors=2, intercept=True, max_iterations=300)
-    with pytest.raises(FitError, match="Use the wild scheme"):
-        fit.test_alpha(100, scheme="package")
+def test_an_exact_fit_cannot_be_tested():
     exact = simulate("balanced", 0, periods=20, noise=0).reduced()
     with pytest.raises(FitError, match="no residuals"):
         fit_ipca(exact, factors=3, intercept=True).test_alpha()

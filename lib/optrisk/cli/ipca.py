@@ -71,7 +71,8 @@ def command(
     observed = None if observable is None else _read_observable(observable, time, date_order)
     model: dict = {"factors": factors, "observable": observed, "max_iterations": max_iterations}
     bootstrap: dict = {"draws": draws, "seed": seed, "scheme": scheme, "jobs": jobs}
-    tests, forecast = [], None
+    tests: list[tuple] = []
+    forecast = None
     try:
         # The summary counts the periods left out.
         with (

@@ -17,11 +17,12 @@ effect, the draws inherit it, and the test loses all power.
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from optrisk.arrays import Bools, Floats
+from optrisk.arrays import Bools, Floats, Ints
 from optrisk.errors import FitError, InputError
 from optrisk.factors.panel import listing
 from optrisk.factors.sample import Sample, check_count
@@ -137,7 +138,24 @@ class Resampler:
         weights = self.problem.weights
         sources = generator.integers(periods, size=periods)
         multipliers = generator.standard_t(5, periods) * weights / weights[sources]
-        return self.mean + multipliers[:, None] * self.residuals[sources]
+        moved = multipliers[:, None] * self.residuals[sources]
+        thin, projections = self._ranges
+        moved[thin] = np.matvec(projections, moved[thin])
+        return self.mean + moved
+
+    @cached_property
+    def _ranges(self) -> tuple[Ints, Floats]:
+        """The periods whose A_t is singular, and the projections on their ranges.
+
+        No returns could give such a period a residual outside that range, and with one the
+        objective would have no lower bound.
+        """
+        sample, size = self.problem.sample, len(self.start)
+        ranks = sample.panel.ranks[sample.positions]
+        thin = np.flatnonzero(ranks < size)
+        kept = np.arange(size) >= size - ranks[thin, None]
+        axes = np.linalg.eigh(self.problem.grams[thin]).eigenvectors * kept[:, None, :]
+        return thin, axes @ axes.mT
 
     def refit_all(self) -> Floats:
         """Γ for every draw.
@@ -174,15 +192,7 @@ class Resampler:
         try:
             return self.problem.optima(self.draw(number))[0]
         except FitError as error:
-            sample = self.problem.sample
-            thin = sample.panel.ranks[sample.positions] < len(self.start)
-            if self.plan.scheme == "wild" or not thin.any():
-                raise FitError(f"In bootstrap draw {number + 1}: {error}") from None
-        raise FitError(
-            "The package's scheme has no least-squares fit here: it moves residuals into periods "
-            "with too few distinct assets to produce them, such as "
-            f"{listing(sample.periods[thin][:1])}. Use the wild scheme."
-        )
+            raise FitError(f"In bootstrap draw {number + 1}: {error}") from None
 
     def _turned(self, gammas: Floats) -> list[int]:
         """The draws whose latent loadings make a large angle with the start's, largest first."""

@@ -137,7 +137,8 @@ class Problem:
     def _first_inverse(self, series: Floats) -> Floats:
         factors = self._by_period(series)
         columns, size = factors.shape[1], len(self.basis)
-        inverse = np.linalg.inv((factors.T * self.weights) @ factors + RIDGE * np.eye(columns))
+        products = (factors.T * self.weights) @ factors
+        inverse = np.linalg.inv(products + RIDGE * (1 + np.trace(products)) * np.eye(columns))
         kronecker = inverse[:, None, :, None] * np.eye(size)[None, :, None, :]
         return kronecker.reshape(columns * size, columns * size)
 
@@ -221,7 +222,7 @@ def _refuse_collinear(gram: Floats, names: Sequence[str], what: str) -> None:
         eigenvalues, vectors = np.linalg.eigh(scaled[:count, :count])
         if eigenvalues[0] <= COLLINEAR:
             break
-    *others, last = [names[i] for i in np.flatnonzero(np.abs(vectors[:, 0]) > 1e-4)]
+    *others, last = [names[int(i)] for i in np.flatnonzero(np.abs(vectors[:, 0]) > 1e-4)]
     if not others:
         raise InputError(f"Among the {what}, {last} is always zero. Leave it out.")
     relation = "a multiple" if len(others) == 1 else "a linear combination"

@@ -92,7 +92,7 @@ class _Side:
 
     def solve(self, other: Floats) -> Floats:
         grams, moments = self.equations(other)
-        return np.linalg.solve(grams, moments[:, :, None])[:, :, 0]
+        return np.linalg.solve(grams, moments[:, :, None])[:, :, 0].astype(np.float64)
 
 
 def _complete(
