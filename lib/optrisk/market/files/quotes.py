@@ -57,7 +57,8 @@ def write_quotes(
             if bills is not None:
                 _fill(quotes, "rate", _bill_rates(quotes, bills), "Treasury bills", notes)
             quotes, without = with_spot_and_rate(quotes, notes)
-            lacking.append(without)
+            if len(without):
+                lacking.append(without)
             kept.update(quotes["underlying"].unique())
             yield to_arrow(quotes, SCHEMAS["quotes"])
 

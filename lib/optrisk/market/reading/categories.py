@@ -4,6 +4,7 @@ The code -1 is an empty cell.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,9 @@ def labels(values: Sequence[str | None], codes: np.ndarray) -> pd.Categorical:
     rank: dict[str | None, int] = {name: position for position, name in enumerate(names)}
     ranks = [rank.get(value, -1) for value in (*values, None)]
     narrow = np.array(ranks, dtype=np.min_scalar_type(-len(ranks) - 1))
-    return pd.Categorical.from_codes(narrow[codes], dtype=_sorted(names), validate=False)
+    return pd.Categorical.from_codes(
+        narrow[codes], dtype=_categorical(tuple(names)), validate=False
+    )
 
 
 def constant(label: str, rows: int) -> pd.Categorical:
@@ -56,11 +59,14 @@ def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     for frame in aligned:
         for name, categories in ordered.items():
             if name in frame and frame[name].array.categories.tolist() != categories:
-                frame[name] = frame[name].array.set_categories(_sorted(categories).categories)
+                frame[name] = frame[name].array.set_categories(
+                    _categorical(tuple(categories)).categories
+                )
     return pd.concat(aligned) if len(aligned) > 1 else aligned[0]
 
 
-def _sorted(names: list[str]) -> pd.CategoricalDtype:
+@lru_cache(maxsize=64)
+def _categorical(names: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(names, dtype="str"))
 
 

@@ -168,6 +168,16 @@ def month(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     return date
 
 
+def accepts(parse: Callable[[str], object], cell: str) -> bool:
+    try:
+        parse(cell)
+    except OrderNeeded:
+        return True
+    except ValueError:
+        return False
+    return True
+
+
 def _fits_marks(cell: str) -> list[bool]:
     digits = cell.strip(" \xa0$€£%()")
     return [bool(_NUMBER[mark].fullmatch(digits)) for mark in ".,"]

@@ -16,13 +16,14 @@ import pyarrow.compute as pc
 
 from optrisk.arrays import Bools
 from optrisk.errors import InputError
-from optrisk.market.reading.cells import decimal_mark, fold
+from optrisk.market.reading.cells import accepts, day, decimal_mark, fold
 from optrisk.market.reading.source import BATCH_ROWS, Batch, Source
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 5_000
+_TAIL_BYTES = 10_000
 # DuckDB cannot split a file between threads if its cells hold line breaks; small files may.
 _PARALLEL_BYTES = 50_000_000
 _PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
@@ -41,7 +42,7 @@ class DelimitedSource(Source):
     def __init__(self, path: Path, name: str, expected: Collection[str]) -> None:
         lines = _first_lines(path, name)
         self._path = path
-        self._delimiter, line = _find_header(lines, {fold(word) for word in expected} - {""})
+        self._delimiter, line = _find_header(lines, set(map(fold, expected)))
         rows = [_split(text, self._delimiter) for text in lines]
         header = [cell.strip(string.whitespace) for cell in rows[line]]
         while header and not header[-1]:
@@ -50,6 +51,7 @@ class DelimitedSource(Source):
         self.title = rows[:line]
         sample = itertools.islice(itertools.chain(*rows[line + 1 :]), _SAMPLE_CELLS)
         self.point = decimal_mark(set(sample), self._delimiter)
+        self._refuse_cut_cell()
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         # The first column is always read, since that is where a footer is written.
@@ -62,6 +64,10 @@ class DelimitedSource(Source):
             is_header = _rows_holding(columns, [self.header[position] for position in read])
             data = ~is_header
             if not below_header:
+                if not is_header.any():
+                    raise InputError(
+                        f"{self.name}: a quotation mark in or above the header is not closed."
+                    )
                 data &= np.logical_or.accumulate(is_header)
                 below_header = True
             is_ragged = ragged.to_numpy(zero_copy_only=False)
@@ -70,7 +76,7 @@ class DelimitedSource(Source):
                 first, *others = ((column[row].as_py() or "").strip() for column in columns)
                 if not first and not any(others):
                     data[row] = False
-                elif _PROSE.match(first) and not any(cell[:1].isdigit() for cell in others):
+                elif _is_prose(first) and not any(cell[:1].isdigit() for cell in others):
                     data[row] = False
                     if footer is None and not first.startswith("#"):
                         footer = rows[row]
@@ -113,6 +119,24 @@ class DelimitedSource(Source):
                 raise _not_utf8(self.name) from None
             raise InputError(f"{self.name} cannot be read: {str(error).splitlines()[0]}") from None
 
+    def _refuse_cut_cell(self) -> None:
+        """A cut inside the very last cell leaves the row whole, but shows in a repeating column."""
+        with self._path.open("rb") as file:
+            file.seek(max(0, self._path.stat().st_size - _TAIL_BYTES))
+            lines = file.read().decode(errors="replace").split("\n")[-3:]
+        rows = [line.rstrip("\r").split(self._delimiter) for line in lines]
+        if (
+            len(rows) == 3
+            and len(self.header) > 1
+            and all(len(row) == len(self.header) for row in rows)
+        ):
+            before, usual, last = (row[-1] for row in rows)
+            if before == usual != last and usual.startswith(last) and "." in usual:
+                raise InputError(
+                    f"{self.name} ends in '{last}' where the rows above have '{usual}', and seems "
+                    "truncated. If it is whole, end it with a line break."
+                )
+
     def _ragged(self, row: int) -> InputError:
         return InputError(
             f"{self.place(row)}: the row does not have the header's {len(self.header)} cells. "
@@ -137,7 +161,8 @@ def _find_header(lines: Sequence[str], expected: set[str]) -> tuple[str, int]:
     def merit(choice: tuple[int, str]) -> tuple[int, int, bool]:
         cells = _split(lines[choice[0]], choice[1])
         names = {fold(cell) for cell in cells if not re.match(r"[\W\d]*$", cell)}
-        return len(names & expected), len(names), len(cells) > 1
+        unnamed_first = {""} if names and not cells[0].strip() else set()
+        return len((names | unnamed_first) & expected), len(names), len(cells) > 1
 
     choices = itertools.product(range(min(len(lines), MAX_TITLE_LINES + 1)), DELIMITERS)
     line, delimiter = max(
@@ -160,6 +185,10 @@ def _rows_holding(columns: Sequence[pa.Array], values: Sequence[str]) -> Bools:
         rows = found if rows is None else rows[found]
     matches[rows] = True
     return matches
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(_PROSE.match(cell)) and not accepts(day, cell)
 
 
 def _literal(text: str) -> str:

@@ -14,7 +14,7 @@ SIDES = {"call": "C", "put": "P"}
 # Our columns, and the headers that mean them in any layout, best first.
 COMMON: dict[str, tuple[str, ...]] = {
     "underlying": ("underlying", "underlying_symbol", "underlying_ticker", "ticker", "symbol"),
-    "date": ("date", "quote_date", "data_date", "trade_date", "as_of_date"),
+    "date": ("date", "quote_date", "quote_datetime", "data_date", "trade_date", "as_of_date"),
     "expiry": (
         "expiry",
         "expiration",
@@ -37,7 +37,10 @@ COMMON: dict[str, tuple[str, ...]] = {
     "volume": ("volume", "trade_volume"),
     "open_interest": ("open_interest", "open_int", "oi"),
     "contract_id": ("contract_id", "contract_symbol", "option_symbol", "contract_name", "optionid"),
+    "symbol": ("symbol", "occ_symbol", "contract"),  # Used only if it holds options' symbols.
     "root": ("root", "option_root"),
+    "spot_bid": ("underlying_bid",),
+    "spot_ask": ("underlying_ask",),
 }
 COMMON |= {
     f"{side}_{name}": tuple(
@@ -107,10 +110,8 @@ LAYOUTS = [
     ),
     Layout(
         "Barchart",
-        ("Symbol", "Strike", "Midpoint", "Open Int"),
+        ("Symbol", "Midpoint", "% From Last"),
         {
-            "underlying": (),
-            "contract_id": ("Symbol",),
             "expiry": (),  # The symbol's is in no doubt about day and month.
             "days_to_expiry": ("DTE",),
             "strike_over_spot": ("% From Last",),

@@ -46,7 +46,7 @@ class QuoteRows:
 
     def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "call_bid" in rows or "call_price" in rows:
-            if self._table.has("Ask#2") and "call_ask" in rows:
+            if self._table.has("Ask#2") and {"call_ask", "put_ask", "strike"} <= set(rows):
                 self._check_sides(rows)
             return stack([self._side(rows, side) for side in SIDES])
         return self._with_bid_and_ask(rows)
@@ -75,8 +75,9 @@ class QuoteRows:
 
     def _decode_symbols(self, rows: pd.DataFrame) -> None:
         """Take from the contracts' symbols whatever has no column of its own."""
-        if "underlying" in rows and symbols.decode(rows["underlying"].head(), ["root"]):
-            rows["contract_id"] = rows.pop("underlying").astype("str")
+        for name in ("symbol", "underlying"):
+            if name in rows and symbols.has_symbols(rows[name].array.categories):
+                rows["contract_id"] = rows.pop(name).astype("str")
         if "contract_id" not in rows:
             return
         fields = [field for field in ("root", "expiry", "type", "strike") if field not in rows]
@@ -90,8 +91,9 @@ class QuoteRows:
         """What the file has no column for: as given, else from elsewhere in the file."""
         if "spot_bid" in rows and "spot_ask" in rows:
             quoted = ((rows["spot_bid"] + rows["spot_ask"]) / 2).where(rows["spot_bid"] > 0)
-            # This vendor writes zero for a price that the buyer has no licence for.
+            # Cboe writes zero for a price that the buyer has no licence for.
             rows["spot"] = rows.get("spot", quoted).where(lambda spot: spot != 0, quoted)
+        takes_given_spot = "spot" in self._given and _is_blank(rows, "spot")
         for name, value in self._given.items():
             self._use_given(rows, name, value)
         for name, value in title_values(self._table, self._layout).items():
@@ -110,13 +112,13 @@ class QuoteRows:
         if "underlying" not in rows and self._is_alone and not _has_several_spots(rows):
             rows["underlying"] = constant(UNNAMED, len(rows))
         self._require_keys(rows)
-        if "spot" in self._given and "spot" not in {column.name for column in self._columns}:
+        if takes_given_spot:
             self._require_one_day(rows)
 
     def _use_given(self, rows: pd.DataFrame, name: str, value: Any) -> None:
-        if name not in rows or (empty := rows[name].isna()).all():
+        if _is_blank(rows, name):
             rows[name] = constant(value, len(rows)) if isinstance(value, str) else value
-        elif name in MAX_DECIMAL and empty.any():
+        elif name in MAX_DECIMAL and (empty := rows[name].isna()).any():
             rows[name] = rows[name].fillna(value)
             self._notes.count(f"The given {name} fills {{}} empty cells.", empty.sum())
         else:
@@ -159,11 +161,8 @@ class QuoteRows:
     def _check(self, rows: pd.DataFrame) -> None:
         refuse = self._table.refuse
         for name in _KEYS:
-            refuse(
-                pd.isna(rows[name].array),
-                rows[name],
-                f"{name} is empty; fill it in or remove the row",
-            )
+            column = rows[name]
+            refuse(column.array.isna(), column, f"{name} is empty; fill it in or remove the row")
         for name in ("strike", "spot"):
             if name in rows:
                 values = rows[name].to_numpy()
@@ -222,6 +221,10 @@ def _has_several_spots(rows: pd.DataFrame) -> bool:
         return False
     spots = rows["spot"].groupby(rows["date"].to_numpy())
     return bool((spots.max() > 1.01 * spots.min()).any())
+
+
+def _is_blank(rows: pd.DataFrame, name: str) -> bool:
+    return name not in rows or rows[name].isna().all()
 
 
 def _has_gaps(rows: pd.DataFrame, name: str) -> bool:

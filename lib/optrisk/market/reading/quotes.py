@@ -27,12 +27,8 @@ _WHEN_INFERRED = {
     "spot": f"calls and puts at two strikes, within {MAX_DAYS_FOR_SPOT} days of expiry",
     "rate": "European calls and puts, quoted tightly at many strikes",
 }
-_NO_CHAINS = (
-    SCHEMAS["quotes"]
-    .empty_table()
-    .select(CHAIN_KEYS)
-    .append_column("reason", pa.array([], pa.string()))
-)
+_SKIPPED = pa.schema([*map(SCHEMAS["quotes"].field, CHAIN_KEYS), ("reason", pa.string())])
+_NONE_SKIPPED = _SKIPPED.empty_table().to_pandas()
 
 
 @dataclass
@@ -65,7 +61,7 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
 def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
     """The same for a data frame, which is left as it is."""
     notes, table = Notes(), Table(FrameSource(frame, "The frame of quotes"), given.date_order)
-    return _finished(stack(list(QuoteRows(table, given, notes))), table.name, notes)
+    return _finished(next(iter(QuoteRows(table, given, notes))), table.name, notes)
 
 
 def quote_pieces(
@@ -92,9 +88,9 @@ def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.Da
 
 
 def with_spot_and_rate(quotes: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Sorted quotes that have or imply both, and the chains that do not, with their `lack`."""
+    """The sorted quotes that have or imply both; and the other chains, with which each lacks."""
     if all(name in quotes and not quotes[name].hasnans for name in ("spot", "rate")):
-        return quotes, pd.DataFrame()
+        return quotes, _NONE_SKIPPED
     absent = [name for name in ("spot", "rate", "dividend_yield") if name not in quotes]
     quotes = quotes.assign(**dict.fromkeys(absent, np.nan))
     quotes["spot"], quotes["rate"] = complete_from_parity(quotes, notes)
@@ -106,7 +102,7 @@ def with_spot_and_rate(quotes: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame
 def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) -> pd.DataFrame:
     """Give each chain that lacks a spot or rate its reason; raise if no quote was `kept`."""
     if lacking.empty:
-        return _NO_CHAINS.to_pandas()
+        return _NONE_SKIPPED.copy(deep=False)
     names = [name for name in _WHEN_INFERRED if lacking[name].any()]
     if not kept:
         needs = "; ".join(f"the {name} needs {_WHEN_INFERRED[name]}" for name in names)
@@ -122,7 +118,7 @@ def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) 
         len(lacking),
     )
     skipped = lacking.assign(reason=np.where(lacking["spot"], reasons["spot"], reasons["rate"]))
-    return to_arrow(skipped, _NO_CHAINS.schema).to_pandas()
+    return to_arrow(skipped, _SKIPPED).to_pandas()
 
 
 def _finished(quotes: pd.DataFrame, origin: str, notes: Notes) -> QuoteFile:

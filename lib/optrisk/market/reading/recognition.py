@@ -1,7 +1,7 @@
 """Which layout a table has, and so which of its columns are ours."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -21,6 +21,7 @@ _KINDS = {
     column.name: column
     for column in (
         Column("underlying", "label", parse=cells.ticker),
+        Column("symbol", "label"),
         Column("root", "label", parse=lambda cell: cells.text(cell.upper())),
         Column("date", "date"),
         Column("expiry", "date"),
@@ -61,6 +62,8 @@ def recognise(table: Table, mapping: Mapping[str, str]) -> tuple[Layout, list[Co
     unread = {*SIDED, "type"} if is_side_by_side else set(sided)
     for prefix in [f"{side}_" for side in SIDES] if is_side_by_side else [""]:
         unread |= _unused_prices(table, prefix, is_there, mapping)
+    if is_side_by_side or is_there("contract_id"):
+        unread.add("symbol")
     kinds = {**_KINDS, STANDARD: Column(STANDARD, "label")}
     return layout, [
         replace(kinds.get(name) or Column(name), spellings=headers)
@@ -88,7 +91,7 @@ def title_values(table: Table, layout: Layout) -> dict[str, Any]:
 
 
 def _unused_prices(
-    table: Table, prefix: str, is_there: Any, mapping: Mapping[str, str]
+    table: Table, prefix: str, is_there: Callable[[str], bool], mapping: Mapping[str, str]
 ) -> set[str]:
     """Bid and ask go before a single price, unless the user mapped that."""
     bid, ask, price = (prefix + name for name in ("bid", "ask", "price"))

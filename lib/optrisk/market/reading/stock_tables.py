@@ -26,8 +26,10 @@ _UNDERLYING = Column(
 )
 _DATE = Column("date", "date", filled=True)
 _SPELL = [
-    Column("start", "date", ("start", "start_date", "from", "added"), required=False),
-    Column("end", "date", ("end", "end_date", "ending", "thru", "removed"), required=False),
+    Column("start", "date", ("start", "start_date", "from", "added", "mbrstartdt"), required=False),
+    Column(
+        "end", "date", ("end", "end_date", "ending", "thru", "removed", "mbrenddt"), required=False
+    ),
     Column("year", required=False, filled=True),
 ]
 
@@ -115,6 +117,8 @@ def table_pieces(
     ]
     with open_table(path, headers_of(columns), date_order) as table:
         for rows in table.batches(columns):
+            if name in ("members", "sectors"):
+                _refuse_unread_dates(table, name, rows)
             _check(table, rows)
             yield rows
 
@@ -130,6 +134,14 @@ def unique_rows(rows: pd.DataFrame, keys: list[str], origin: str) -> pd.DataFram
                 f"{origin}: conflicting duplicates. Two rows for {shown} differ; keep one."
             )
     return rows.sort_values(keys, ignore_index=True)
+
+
+def _refuse_unread_dates(table: Table, name: str, rows: pd.DataFrame) -> None:
+    """Taking a dated list for a constant one would let later members into earlier years."""
+    is_constant = not {"start", "end", "year"} & set(rows)
+    if is_constant and (table.has("date") or (name == "members" and len(table.header) > 1)):
+        fix = f"Map them in files.table_columns.{name}, or keep only {' and '.join(rows)}."
+        raise table.lacks(["start and end, or year"], fix)
 
 
 def _check(table: Table, rows: pd.DataFrame) -> None:

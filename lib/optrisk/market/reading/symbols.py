@@ -1,7 +1,9 @@
 """What an option's symbol says, and the conventions of US cash indices."""
 
 import datetime
-from collections.abc import Callable
+import itertools
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,25 +56,28 @@ _FORMS = [
 ]
 
 
+def has_symbols(texts: Iterable[str]) -> bool:
+    """Whether the first few of `texts` include an option's symbol, rather than a stock's."""
+    return _form_of(texts) is not None
+
+
 def decode(symbols: pd.Series, fields: list[str]) -> dict[str, Any]:
     """Those of root, expiry, type and strike in `fields`; nothing if these are no option symbols.
 
     A symbol that does not have the others' form gives missing values.
     """
-    sample = _capitals(symbols.iloc[:: len(symbols) // _SAMPLE + 1])
-    for form in _FORMS:
-        if pc.any(pc.match_substring_regex(sample, form.pattern)).as_py():
-            encoded = _capitals(symbols).dictionary_encode()
-            parts = pc.extract_regex(encoded.dictionary, form.pattern)
-            return {
-                field: _read(
-                    form,
-                    field,
-                    pc.struct_field(parts, field).dictionary_encode().take(encoded.indices),
-                )
-                for field in fields
-            }
-    return {}
+    form = _form_of(symbols.iloc[:: len(symbols) // _SAMPLE + 1].dropna().tolist())
+    if form is None or not fields:
+        return {}
+    capitals = pc.ascii_upper(pa.chunked_array(pa.array(symbols)).combine_chunks())
+    encoded = capitals.dictionary_encode()
+    parts = pc.extract_regex(encoded.dictionary, form.pattern)
+    return {
+        field: _read(
+            form, field, pc.struct_field(parts, field).dictionary_encode().take(encoded.indices)
+        )
+        for field in fields
+    }
 
 
 def underlying_of(root: str) -> str:
@@ -94,8 +99,12 @@ def style_of(underlying: str) -> str:
     return "E" if underlying in CASH_INDICES else "A"
 
 
-def _capitals(symbols: pd.Series) -> pa.Array:
-    return pc.ascii_upper(pa.chunked_array(pa.array(symbols.astype("str"))).combine_chunks())
+def _form_of(texts: Iterable[str]) -> Form | None:
+    for text in itertools.islice(texts, _SAMPLE):
+        for form in _FORMS:
+            if re.search(form.pattern, text.upper()):
+                return form
+    return None
 
 
 def _read(form: Form, field: str, part: pa.Array) -> Any:

@@ -187,7 +187,7 @@ class Table:
         for kind in ("number", "date", "month"):
             typed = replace(column, kind=kind)
             parse = self._parser(typed, sample)
-            if 2 * sum(_accepts(parse, cell) for cell in sample) >= len(sample):
+            if 2 * sum(cells.accepts(parse, cell) for cell in sample) >= len(sample):
                 return typed
         return replace(column, kind="text")
 
@@ -256,16 +256,6 @@ def headers_of(columns: Sequence[Column]) -> list[str]:
 def _is_ascii_text(array: pa.Array) -> bool:
     is_text = pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
     return is_text and bool(pc.all(pc.string_is_ascii(array)).as_py())
-
-
-def _accepts(parse: Callable[[str], Any], cell: str) -> bool:
-    try:
-        parse(cell)
-    except cells.OrderNeeded:
-        return True
-    except ValueError:
-        return False
-    return True
 
 
 def _readings(parse: Callable[..., Any], cell: str) -> dict[DateOrder, datetime.date | None]:
