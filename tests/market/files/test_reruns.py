@@ -18,7 +18,7 @@ def test_years_are_added_without_rewriting_others(tmp_path):
     def build(*years):
         settings = {"source": "files", "years": [2019, years[-1]], "files": {"quotes": "quotes"}}
         (tmp_path / "config.yaml").write_text(yaml.safe_dump(settings))
-        command = [sys.executable, "-c", "from optrisk.cli.main import main; main()", "run"]
+        command = [sys.executable, "-c", "from optrisk.cli.main import main; main()", "run", "-j2"]
         targets = [str(table(year).relative_to(tmp_path)) for year in years]
         done = subprocess.run([*command, *targets], cwd=tmp_path, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
