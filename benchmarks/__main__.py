@@ -10,7 +10,7 @@ from benchmarks.timing import Measurement
 NAMES = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
-    if not module.ispkg and module.name not in ("__main__", "timing")
+    if not module.ispkg and not module.name.startswith(("_", "timing"))
 ]
 
 

@@ -1,6 +1,9 @@
 """What every benchmark shares."""
 
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,3 +42,19 @@ def _elapsed(work: Callable[[], object], clock: Callable[[], float]) -> float:
     start = clock()
     work()
     return clock() - start
+
+
+def run_optrisk(folder: Path, *arguments: object, **environment: str) -> tuple[float, float]:
+    """Run the command line. Return wall seconds, and its largest process's peak memory in GB."""
+    call = [sys.executable, "-m", "optrisk", *map(str, arguments)]
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            call, cwd=folder, stdout=log, stderr=log, env=os.environ | environment
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            log.seek(0)
+            raise RuntimeError(f"{' '.join(call)} failed:\n{log.read()[-3000:]}")
+    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

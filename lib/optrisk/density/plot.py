@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def plot_densities(chains: Sequence[Sequence["Density"]]) -> Figure:
     """A row for each chain, holding its densities by one or more methods."""
-    figure, grid = new_figure(len(chains), 2, size=(10.0, 3.4 * len(chains)))
+    figure, grid = new_figure(len(chains), 2, size=(11.5, 3.4 * len(chains)))
     for densities, (left, right) in zip(chains, grid, strict=True):
         about = densities[0].metrics
         title = f"{about['underlying']}, {about['date']:%Y-%m-%d} to {about['expiry']:%Y-%m-%d}"
@@ -55,7 +55,7 @@ def _draw_prices(axes: Axes, densities: Sequence["Density"]) -> None:
     )
     for density in densities:
         method = density.metrics["method"]
-        quotes = _nearest_out_of_money(density.quotes, fullest.forward)
+        quotes = quoted[["type", "strike"]].merge(density.quotes)
         label = method
         if "repriced" in density.metrics:
             label += f": {density.repriced:.0%} within the spread"
@@ -71,7 +71,7 @@ def _draw_prices(axes: Axes, densities: Sequence["Density"]) -> None:
     axes.set(xlabel="Strike", ylabel="Price (out of the money, where quoted)")
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.legend(frameon=False, fontsize=8, loc="best")
+    axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1.0, 1.0))
 
 
 def _nearest_out_of_money(quotes: pd.DataFrame, forward: float) -> pd.DataFrame:

@@ -1,0 +1,3 @@
+from optrisk.cli.main import main
+
+main()
