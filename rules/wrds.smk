@@ -186,7 +186,7 @@ if WRDS_OFFERS:
         log:
             f"{LOGS}/wrds/{{table}}/{{year}}.log",
         wildcard_constraints:
-            table="|".join(WRDS_TABLES) or "none",
+            table="|".join(WRDS_TABLES) or "(?!)",
         conda:
             "../envs/core.yaml"
         resources:
@@ -206,7 +206,7 @@ if WRDS_OFFERS:
         log:
             f"{LOGS}/wrds/{{table}}.log",
         wildcard_constraints:
-            table="|".join(WRDS_SERIES) or "none",
+            table="|".join(WRDS_SERIES) or "(?!)",
         localrule: True
         conda:
             "../envs/core.yaml"

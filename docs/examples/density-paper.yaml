@@ -1,10 +1,9 @@
-# Shi, Cao and Chen's sample, from WRDS. Set wrds.user, then:
-#   optrisk run -j 8 --configfile docs/examples/density-paper.yaml
+# Shi, Cao and Chen's sample, from WRDS. Copy this to config.yaml in a folder of its own,
+# set wrds.user, and run `optrisk run -j 8` there.
 # docs/wrds.md covers the login, the subscriptions and the size of the download.
 source: wrds
 years: [1996, 2022]
 index: SPX
-results: results-density-paper
 as_published: false  # true follows the paper even where it looks ahead.
 
 wrds:

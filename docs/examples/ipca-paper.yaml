@@ -1,10 +1,9 @@
-# Büchner and Kelly's sample, from WRDS. Set wrds.user, then:
-#   optrisk run -j 8 --configfile docs/examples/ipca-paper.yaml
+# Büchner and Kelly's sample, from WRDS. Copy this to config.yaml in a folder of its own,
+# set wrds.user, and run `optrisk run -j 8` there.
 # docs/wrds.md covers the login and the subscriptions.
 source: wrds
 years: [1996, 2017]
 index: SPX
-results: results-ipca-paper
 as_published: false  # true follows the paper even where it looks ahead.
 
 wrds:

@@ -28,8 +28,8 @@ def last_tickers(secnmd: pd.DataFrame) -> pd.DataFrame:
 def index_secid(index: str, securities: pd.DataFrame) -> float:
     """The security that the setting `index` means: a ticker, or a secid."""
     meant = _SPX_SECID if index == "SPX" else float(index) if index.isdecimal() else None
-    if meant in securities.index:
-        return float(meant)
+    if meant is not None and meant in securities.index:
+        return meant
     holders = securities[securities["ticker"] == index].sort_values(["is_index", "since"])
     if holders.empty:
         raise InputError(

@@ -5,7 +5,7 @@ DuckDB then joins the quotes to their chains and sorts them, on disk if they do 
 """
 
 import glob
-import tempfile
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -83,13 +83,12 @@ def write_quotes(
     files = [glob.escape(str(file)) for file in raw.files("opprcd", year)]
     if not files:
         raise no_rows("option prices (opprcd)", year)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since a cluster's /tmp is often too small for a year's sort.
-    with (
-        tempfile.TemporaryDirectory(".partial", ".sort.", Path(path).parent) as spill,
-        connect() as database,
-    ):
-        limits = {"memory_limit": SORT_MEMORY, "temp_directory": spill, "threads": threads}
+    spill = Path(path).with_name(f".{year}.sort")
+    spill.parent.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(spill, ignore_errors=True)  # DuckDB removes it, unless the job is killed.
+    with connect() as database:
+        limits = {"memory_limit": SORT_MEMORY, "temp_directory": str(spill), "threads": threads}
         for name, value in limits.items():
             database.execute(f"SET {name} = ?", [value])
         database.read_parquet(files, hive_partitioning=False).create_view("opprcd")
