@@ -37,7 +37,7 @@ def table9(
 ) -> Table:
     """Each managed portfolio's mean residual under IPCA and under instrumented FFCBS6."""
     fits = {"IPCA": models.fit(factors), "FFCBS6": models.observable(observed, "FFCBS6")}
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, fit in fits.items():
         alphas = conditional_alphas(fit, target_volatility, newey_west_lags)
         columns |= {f"{name}: alpha": alphas["alpha"], f"{name}: t-stat": alphas["t"]}
