@@ -1,8 +1,9 @@
 """Reading and filtering a large export, beside DuckDB's bare conversion of it to Parquet.
 
-Ours is all that a study does to a file: parse and check it, write the sorted yearly table, and
-run the filters over that. Each side runs in a fresh process with all cores. The exports are
-ordered by underlying, so every quote has to move. OPTRISK_BENCHMARK_ROWS sets their size.
+Ours is all that a study does to a file: list its years, parse and check it, write the sorted
+yearly table, and run the filters over that. Each side runs in a fresh process with all cores. The
+exports are ordered by underlying, so every quote has to move.
+OPTRISK_BENCHMARK_ROWS sets their size.
 """
 
 import multiprocessing
@@ -19,6 +20,7 @@ from optrisk.market.files.quotes import parse_quotes, write_quotes
 from optrisk.market.filters import filter_quotes
 from optrisk.market.reading.delimited import connect
 from optrisk.market.reading.given import Given
+from optrisk.market.reading.quotes import years_and_lacks
 from optrisk.market.tables import stream_quotes
 from optrisk.settings.filters import Filters
 
@@ -98,8 +100,10 @@ def convert(export: Path) -> None:
 
 def read_and_filter(export: Path) -> None:
     parts, table = export.with_name("parts"), export.with_name("quotes.parquet")
-    parse_quotes(export, parts, Given(rate=0.0215))
-    write_quotes(sorted(parts.glob("*.arrow")), table, export.name)
+    given = Given(rate=0.0215)
+    [year], _ = years_and_lacks(export, given)
+    parse_quotes(export, parts, given)
+    write_quotes(year, [parts], table)
     filtered = (filter_quotes(quotes, Filters()) for quotes in stream_quotes(table))
     if sum(len(part.quotes) + part.dropped.total() for part in filtered) != ROWS:
         raise RuntimeError("Some quotes were neither kept nor counted as dropped.")

@@ -1,6 +1,8 @@
-# The user's files -> yearly parts, parsed once -> the market's yearly tables.
+"""The user's files -> yearly parts, parsed once -> the market's yearly tables."""
 
-from optrisk.market.files.catalogue import Catalogue
+from functools import cache
+
+from optrisk.market.files.survey import survey
 from optrisk.market.locations import named_files
 
 FILES = config["files"]
@@ -20,45 +22,64 @@ def users_files():
         refuse(error)
 
 
-def tracked_with_size(script, file, **settings):
+@cache
+def parse_settings(table):
+    if table == "quotes":
+        names = [*GIVEN, "columns", "date_order"]
+        return tracked("files/parse_quotes.py", **{name: FILES[name] for name in names})
+    columns = FILES["table_columns"].get(table, {})
+    return tracked("files/parse_table.py", columns=columns, date_order=FILES["date_order"])
+
+
+def with_size(parameter, file):
     """The size shows a file that was replaced by an older one, which its time would not."""
-    size = Path(file).stat().st_size
-    return {**tracked(script, **settings), "bytes": size}
+    return {**parameter, "bytes": Path(file).stat().st_size}
 
 
-def one_of(names):
-    return "|".join(names) or "(?!)"
-
-
-def catalogue_of(table):
-    """The checkpoint's list of parts, by which a year depends only on files with rows for it."""
-    return checkpoints.catalogue_files.get(table=table).output.catalogue
+@cache
+def surveys(table):
+    """What each of the table's files holds, by the folder of its parts."""
+    found = {}
+    for key, file in USERS_FILES[table].items():
+        folder = f"{PARSED}/{table}/{key}"
+        try:
+            found[folder] = survey(table, file, parse_settings(table), f"{folder}.json")
+        except (InputError, OSError) as error:
+            refuse(error)
+    return found
 
 
 def quotes_inputs(wildcards):
-    """A year's parts, and other tables only where the quotes lack what those supply."""
-    year, listing = int(wildcards.year), catalogue_of("quotes")
-    catalogue = Catalogue(listing)
-    parts = catalogue.files(year)
+    """The files with quotes of the year; other tables only if those lack what these supply."""
+    year = int(wildcards.year)
+    covered = [year for held in surveys("quotes").values() for year in held.years] or [year]
+    if not min(covered) <= year <= max(covered):
+        within = [min(covered), max(covered)]
+        refuse(f"files.quotes has nothing for {year}. Set years within {within}.")
+    needed = {
+        folder: held for folder, held in surveys("quotes").items() if held.touches(year, year)
+    }
+    lacks = {name for held in needed.values() for name in held.lacks}
     return {
-        "parts": parts,
-        "catalogue": [] if parts else [listing],
-        "prices": market("prices", [0], True)(wildcards) if catalogue.lacks(year, "spot") else [],
-        "bills": series("bills", True)(wildcards) if catalogue.lacks(year, "rate") else [],
+        "parsed": list(needed),
+        "prices": market("prices", [0], optional=True)(wildcards) if "spot" in lacks else [],
+        "bills": series("bills", optional=True)(wildcards) if "rate" in lacks else [],
     }
 
 
-def table_parts(wildcards):
-    # A return needs the previous close, and a split factor all earlier splits.
-    catalogue = Catalogue(catalogue_of(wildcards.table))
-    return catalogue.files(int(wildcards.year), with_earlier=wildcards.table == "prices")
-
-
-def dividends_for_returns(wildcards):
-    return market("dividends", [0], True)(wildcards) if wildcards.table == "prices" else []
+def table_inputs(wildcards):
+    """A return needs the previous close and any dividend, and a split factor all earlier splits."""
+    year, is_prices = int(wildcards.year), wildcards.table == "prices"
+    first = 0 if is_prices else year
+    found = surveys(wildcards.table)
+    return {
+        "parsed": [folder for folder, held in found.items() if held.touches(first, year)],
+        "dividends": market("dividends", [0], optional=True)(wildcards) if is_prices else [],
+    }
 
 
 USERS_FILES = users_files() if SOURCE == "files" else {}
+USERS_TABLES = "|".join(name for name in USERS_FILES if name != "quotes")
 offer(*USERS_FILES)
 
 if "quotes" in USERS_FILES:
@@ -79,10 +100,8 @@ if "quotes" in USERS_FILES:
             mem_mb=growing(3000),
             runtime=growing(60),
         params:
-            settings=lambda wildcards: tracked_with_size(
-                "files/parse_quotes.py",
-                USERS_FILES["quotes"][wildcards.key],
-                **{name: FILES[name] for name in [*GIVEN, "columns", "date_order"]},
+            settings=lambda wildcards: with_size(
+                parse_settings("quotes"), USERS_FILES["quotes"][wildcards.key]
             ),
         script:
             "../scripts/files/parse_quotes.py"
@@ -108,7 +127,7 @@ if "quotes" in USERS_FILES:
             "../scripts/files/quotes.py"
 
 
-if USERS_FILES:
+if USERS_TABLES:
 
     rule parse_table_file:
         input:
@@ -118,7 +137,7 @@ if USERS_FILES:
         log:
             f"{LOGS}/files/{{table}}/{{key}}.log",
         wildcard_constraints:
-            table=one_of(name for name in USERS_FILES if name != "quotes"),
+            table=USERS_TABLES,
             key=r"[\w-]+",
         conda:
             "../envs/core.yaml"
@@ -126,44 +145,21 @@ if USERS_FILES:
             mem_mb=growing(2000),
             runtime=growing(30),
         params:
-            settings=lambda wildcards: tracked_with_size(
-                "files/parse_table.py",
-                USERS_FILES[wildcards.table][wildcards.key],
-                columns=FILES["table_columns"].get(wildcards.table, {}),
-                date_order=FILES["date_order"],
+            settings=lambda wildcards: with_size(
+                parse_settings(wildcards.table), USERS_FILES[wildcards.table][wildcards.key]
             ),
         script:
             "../scripts/files/parse_table.py"
 
-    checkpoint catalogue_files:
-        input:
-            parts=lambda wildcards: [
-                f"{PARSED}/{wildcards.table}/{key}" for key in USERS_FILES[wildcards.table]
-            ],
-        output:
-            catalogue=f"{PARSED}/{{table}}.json",
-        log:
-            f"{LOGS}/files/{{table}}.log",
-        wildcard_constraints:
-            table="|".join(USERS_FILES),
-        localrule: True
-        conda:
-            "../envs/core.yaml"
-        params:
-            settings=tracked("files/catalogue.py"),
-        script:
-            "../scripts/files/catalogue.py"
-
     rule table_from_files:
         input:
-            parts=table_parts,
-            dividends=dividends_for_returns,
+            unpack(table_inputs),
         output:
             table=update(f"{DATA}/{{table}}/{{year}}.parquet"),
         log:
             f"{LOGS}/files/{{table}}/{{year}}.log",
         wildcard_constraints:
-            table=one_of(name for name in USERS_FILES if name != "quotes"),
+            table=USERS_TABLES,
         conda:
             "../envs/core.yaml"
         resources:

@@ -7,7 +7,7 @@ with job(snakemake):
     write_year(
         snakemake.wildcards.table,
         int(snakemake.wildcards.year),
-        given.parts,
+        given.parsed,
         snakemake.output.table,
         dividends=read_parquet(given.dividends) if given.dividends else None,
     )

@@ -49,6 +49,10 @@ def named_files(setting: str, entries: Iterable[str]) -> dict[str, str]:
         files += found
     if len(files) > MAX_FILES:
         raise InputError(f"{setting} names over {MAX_FILES:,} files; join them by month or year.")
+    if braced := [file for file in files if "{" in str(file)]:
+        raise InputError(
+            f"{setting}: Snakemake cannot read a path with braces; rename {braced[0]}."
+        )
     return {_key(file): str(file) for file in files}
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from optrisk.errors import InputError
 from optrisk.market.files import parts
-from optrisk.market.files.quotes import parse_quotes, require_year, write_quotes
+from optrisk.market.files.quotes import parse_quotes, write_quotes
+from optrisk.market.files.survey import survey
 from optrisk.market.reading import source
 from optrisk.market.reading.quotes import Given, tidy_quotes
 from optrisk.storage import read_parquet
@@ -18,8 +19,8 @@ def year_2021(folder, *frames, **tables):
     for number, frame in enumerate(frames):
         frame.to_parquet(folder / f"{number}.parquet", index=False)
         parse_quotes(folder / f"{number}.parquet", folder / f"parts{number}", Given())
-    found = sorted(folder.glob("parts*/2021.arrow"))
-    skipped, notes = write_quotes(found, folder / "2021.parquet", "files.quotes", **tables)
+    found = sorted(folder.glob("parts*"))
+    skipped, notes = write_quotes(2021, found, folder / "2021.parquet", **tables)
     return read_parquet(folder / "2021.parquet"), skipped, notes
 
 
@@ -64,7 +65,13 @@ def test_stocks_are_not_lost_for_want_of_a_rate(tmp_path):
         year_2021(tmp_path, MARKET.drop(columns="rate"))
 
 
-def test_a_year_beyond_the_files_is_refused():
-    require_year(2011, [2010, 2012])
-    with pytest.raises(InputError, match=r"nothing for 2003\. Set years within \[2010, 2012\]"):
-        require_year(2003, [2010, 2012])
+def test_a_files_years_are_read_once_until_it_changes(tmp_path):
+    file, memo = tmp_path / "quotes.csv", tmp_path / "memo.json"
+    MARKET.drop(columns="rate").to_csv(file, index=False)
+    assert survey("quotes", file, {"settings": {}}, memo) == ([2020, 2021], ["rate"])
+    written = memo.stat().st_mtime_ns
+    assert survey("quotes", file, {"settings": {}}, memo) == ([2020, 2021], ["rate"])
+    assert memo.stat().st_mtime_ns == written
+    assert survey("quotes", file, {"settings": {"rate": 0.01}}, memo).lacks == []
+    MARKET[-9:].to_csv(file, index=False)
+    assert survey("quotes", file, {"settings": {"rate": 0.01}}, memo).years == [2021]

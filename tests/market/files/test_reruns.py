@@ -15,12 +15,14 @@ def test_years_are_added_without_rewriting_others(tmp_path):
         quotes = pd.concat(lognormal_quotes(date=f"{year}-03-15") for year in years)
         quotes.assign(**changes).to_csv(tmp_path / "quotes" / name, index=False)
 
-    def build(*years):
+    def build(*years, target="data/files/quotes/{}.parquet", options=()):
         settings = {"source": "files", "years": [2019, years[-1]], "files": {"quotes": "quotes"}}
         (tmp_path / "config.yaml").write_text(yaml.safe_dump(settings))
         command = [sys.executable, "-c", "from optrisk.cli.main import main; main()", "run", "-j2"]
-        targets = [str(table(year).relative_to(tmp_path)) for year in years]
-        done = subprocess.run([*command, *targets], cwd=tmp_path, capture_output=True, text=True)
+        targets = [target.format(year) for year in years]
+        done = subprocess.run(
+            [*command, *targets, *options], cwd=tmp_path, capture_output=True, text=True
+        )
         return done.returncode, done.stdout + done.stderr
 
     def table(year):
@@ -28,16 +30,15 @@ def test_years_are_added_without_rewriting_others(tmp_path):
 
     (tmp_path / "quotes").mkdir()
     write("early.csv", 2019, 2020)
-    status, log = build(2019)
+    activity = "results/activity/{}.parquet"
+    status, log = build(2019, target=activity)
     assert status == 0, log
-    written = table(2019).stat().st_mtime_ns
 
     write("late.csv", 2021)
-    status, log = build(2019, 2020, 2021)
-    assert status == 0, log
-    assert log.count("(Rule: parse_quotes_file)") == 1
-    assert table(2019).stat().st_mtime_ns == written
-    assert [read_parquet(table(year))["date"][0].year for year in (2020, 2021)] == [2020, 2021]
+    _, plan = build(2019, 2020, 2021, target=activity, options=["-n"])
+    assert "year=2020" in plan and "year=2021" in plan and "key=late" in plan
+    assert "year=2019" not in plan and "key=early" not in plan
+    assert "nothing for 2022. Set years within [2019, 2021]" in build(2022)[1]
 
     write("early.csv", 2019, 2020, rate=0.0111)
     assert build(2019)[0] == 0

@@ -3,9 +3,13 @@ import pandas as pd
 import pytest
 
 from optrisk.errors import InputError
-from optrisk.market.files.catalogue import Catalogue, write_catalogue
 from optrisk.market.files.stocks import parse_table, write_year
-from optrisk.market.reading.stock_tables import read_dividends, table_pieces, tidy_dividends
+from optrisk.market.reading.stock_tables import (
+    read_dividends,
+    table_pieces,
+    table_years,
+    tidy_dividends,
+)
 from optrisk.market.tables import SCHEMAS
 from optrisk.storage import read_parquet
 from support.quote_files import SAVED_AS, save_both
@@ -33,9 +37,7 @@ TABLES = {
 def yearly(folder, name, text, year=2021, columns=None, **others):
     (folder / "table.csv").write_text(text)
     parse_table(name, folder / "table.csv", folder / "parts", columns or {}, None)
-    write_catalogue([folder / "parts"], folder / "catalogue.json")
-    parts = Catalogue(folder / "catalogue.json").files(year, with_earlier=name == "prices")
-    write_year(name, year, parts, folder / "year.parquet", **others)
+    write_year(name, year, [folder / "parts"], folder / "year.parquet", **others)
     return read_parquet(folder / "year.parquet")
 
 
@@ -58,6 +60,7 @@ def test_any_manner_of_saving_gives_the_same_tables(tmp_path, manner):
 @pytest.mark.parametrize("name", ["dividends", "earnings", "surface", "settlements"])
 def test_a_year_has_its_own_rows_and_may_have_none(tmp_path, name):
     rows = yearly(tmp_path, name, TABLES[name])
+    assert table_years(name, tmp_path / "table.csv", {}, None) == [2021]
     assert (len(rows), list(rows)) == (2, SCHEMAS[name].names)
     assert yearly(tmp_path, name, TABLES[name], 2022).dtypes.equals(rows.dtypes)
 

@@ -10,19 +10,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from optrisk.atomic import PathLike
-from optrisk.market.files.catalogue import CONTENTS, UNDATED, part_file
 from optrisk.market.reading.categories import stack
 
 SPAN_ROWS = 500_000  # Read at a time, unless one day has more.
 BUFFER_ROWS = 1_000_000  # Sorted by day at a time.
 
+_CONTENTS = "contents.json"  # For each part, the day and size of each batch.
+_UNDATED = "all"
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False, emit_dictionary_deltas=True)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
@@ -33,7 +34,7 @@ def write_parts(pieces: Iterable[pd.DataFrame], date: str | None, folder: PathLi
     """Write a part for each year of the column `date`, and last a list of the contents."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     writers: dict[str, pa.ipc.RecordBatchFileWriter] = {}
-    contents: dict[str, dict[str, Any]] = {}
+    contents: dict[str, list[tuple[str, int]]] = {}
     vocabulary: dict[str, pd.Index] = {}
     with ExitStack() as files:
         for buffer in read_ahead(_buffers(pieces)):
@@ -41,13 +42,22 @@ def write_parts(pieces: Iterable[pd.DataFrame], date: str | None, folder: PathLi
             for day, batch in _by_day(rows, date):
                 year = day[:4]
                 if year not in writers:
-                    writer = pa.ipc.new_file(part_file(folder, year), rows.schema, options=_WRITING)
+                    path = f"{folder}/{year}.arrow"
+                    writer = pa.ipc.new_file(path, rows.schema, options=_WRITING)
                     writers[year] = files.enter_context(writer)
-                    contents[year] = {"lacks": [], "batches": []}
                 writers[year].write_batch(batch)
-                contents[year]["batches"].append([day, len(batch)])
-                contents[year]["lacks"] = sorted({*contents[year]["lacks"], *_lacks(batch)})
-    (Path(folder) / CONTENTS).write_text(json.dumps(contents))
+                contents.setdefault(year, []).append((day, len(batch)))
+    (Path(folder) / _CONTENTS).write_text(json.dumps(contents))
+
+
+def parts_of(folders: Iterable[PathLike], first: int, last: int) -> list[Path]:
+    """The parts that serve the years `first` to `last`."""
+    return [
+        part
+        for folder in folders
+        for part in sorted(Path(folder).glob("*.arrow"))
+        if part.stem == _UNDATED or first <= int(part.stem) <= last
+    ]
 
 
 def read_parts(parts: Sequence[PathLike]) -> pd.DataFrame:
@@ -60,7 +70,7 @@ def spans_of_days(parts: Sequence[PathLike]) -> Iterator[pd.DataFrame]:
         (day, part, position, rows)
         for part in map(Path, parts)
         for position, (day, rows) in enumerate(
-            json.loads(part.with_name(CONTENTS).read_text())[part.stem]["batches"]
+            json.loads(part.with_name(_CONTENTS).read_text())[part.stem]
         )
     )
     span: dict[Path, list[int]] = {}
@@ -112,7 +122,7 @@ def _as_batch(piece: pd.DataFrame, vocabulary: dict[str, pd.Index]) -> pa.Record
 
 def _by_day(rows: pa.RecordBatch, date: str | None) -> Iterator[tuple[str, pa.RecordBatch]]:
     if date is None:
-        yield UNDATED, rows
+        yield _UNDATED, rows
         return
     codes, days = pd.factorize(rows[date].to_numpy(), sort=True)
     if (np.diff(codes) < 0).any():
@@ -121,11 +131,6 @@ def _by_day(rows: pa.RecordBatch, date: str | None) -> Iterator[tuple[str, pa.Re
     counts = np.bincount(codes)
     for day, stop, count in zip(days.astype("datetime64[D]"), counts.cumsum(), counts, strict=True):
         yield str(day), rows.slice(stop - count, count)
-
-
-def _lacks(batch: pa.RecordBatch) -> list[str]:
-    names = batch.column_names
-    return [name for name in ("spot", "rate") if name not in names or batch[name].null_count]
 
 
 def _read_batches(part: PathLike, positions: Iterable[int] | None = None) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from optrisk.atomic import PathLike
 from optrisk.errors import InputError
-from optrisk.market.files.parts import read_ahead, spans_of_days, write_parts
+from optrisk.market.files.parts import parts_of, read_ahead, spans_of_days, write_parts
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.quotes import (
     ordered_and_unique,
@@ -33,9 +33,9 @@ def parse_quotes(path: PathLike, folder: PathLike, given: Given) -> None:
 
 
 def write_quotes(
-    parts: Sequence[PathLike],
+    year: int,
+    folders: Sequence[PathLike],
     path: PathLike,
-    origin: str,
     prices: pd.DataFrame | None = None,
     bills: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -45,12 +45,13 @@ def write_quotes(
     supplies what is missing still.
     """
     notes, lacking, kept = Notes(), [pd.DataFrame()], set()
-    for part in parts:
-        for sentence in Path(part).with_name(NOTES).read_text(encoding="utf-8").splitlines():
+    origin = f"files.quotes, {year}"
+    for folder in folders:
+        for sentence in Path(folder, NOTES).read_text(encoding="utf-8").splitlines():
             notes.say(sentence)
 
     def tables() -> Iterator[pa.Table]:
-        for rows in spans_of_days(parts):
+        for rows in spans_of_days(parts_of(folders, year, year)):
             quotes = ordered_and_unique(rows, origin, notes)
             if prices is not None:
                 _fill(quotes, "spot", _closes(quotes, prices), "prices", notes)
@@ -69,16 +70,6 @@ def write_quotes(
         skipped = skipped_chains(left_out, len(kept), origin, notes)
         _refuse_lost_underlyings(left_out, kept, origin)
     return skipped, notes.sentences()
-
-
-def require_year(year: int, covered: Sequence[int]) -> None:
-    """A gap between two files is allowed; a year beyond them all is a slip in the setting."""
-    if not covered:
-        raise InputError("files.quotes holds no quotes of standard contracts.")
-    if not covered[0] <= year <= covered[-1]:
-        raise InputError(
-            f"files.quotes has nothing for {year}. Set years within [{covered[0]}, {covered[-1]}]."
-        )
 
 
 def _fill(quotes: pd.DataFrame, name: str, values: np.ndarray, source: str, notes: Notes) -> None:

@@ -9,20 +9,12 @@ import pandas as pd
 from optrisk.atomic import PathLike
 from optrisk.errors import InputError
 from optrisk.market import calendar
-from optrisk.market.files.parts import read_parts, spans_of_days, write_parts
+from optrisk.market.files.parts import parts_of, read_parts, spans_of_days, write_parts
 from optrisk.market.reading.cells import DateOrder
-from optrisk.market.reading.stock_tables import KEYS, table_pieces, unique_rows
+from optrisk.market.reading.stock_tables import DATED_BY, KEYS, table_pieces, unique_rows
 from optrisk.market.tables import SCHEMAS, to_arrow, write_table
 from optrisk.storage import parquet_writer
 
-# The column whose year decides a row's file. Members and sectors come as spells instead.
-_DATED_BY = {
-    "prices": "date",
-    "dividends": "ex_date",
-    "earnings": "date",
-    "surface": "date",
-    "settlements": "expiry",
-}
 # A close that parts from the total return by this factor shows a split, not a dividend.
 SMALLEST_SPLIT = 1.2
 # Without returns, a close that moves by this factor in a day may be a 3-for-2 split.
@@ -38,18 +30,19 @@ def parse_table(
     columns: Mapping[str, str],
     date_order: DateOrder | None,
 ) -> None:
-    write_parts(table_pieces(name, path, columns, date_order), _DATED_BY.get(name), folder)
+    write_parts(table_pieces(name, path, columns, date_order), DATED_BY.get(name), folder)
 
 
 def write_year(
     name: str,
     year: int,
-    parts: Sequence[PathLike],
+    folders: Sequence[PathLike],
     path: PathLike,
     dividends: pd.DataFrame | None = None,
 ) -> None:
     """Write one year of the table `name`. Prices need the parts of earlier years too."""
     origin = f"files.{name}"
+    parts = parts_of(folders, 0 if name == "prices" else year, year)
     if name == "surface" or not parts:
         with parquet_writer(path, SCHEMAS[name]) as writer:
             for rows in spans_of_days(parts):

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 from optrisk.atomic import PathLike
 from optrisk.errors import InputError
@@ -54,6 +55,7 @@ def _first_bytes(file: Path, name: str) -> bytes:
 
 def _unpack(file: Path, name: str, folder: Path, member: str) -> Path:
     """Decompress into `folder`. DuckDB 1.5 would read a truncated gzip file without complaint."""
+    packed: gzip.GzipFile | IO[bytes]
     try:
         with ExitStack() as stack:
             if _first_bytes(file, name).startswith(_GZIP):
@@ -62,7 +64,7 @@ def _unpack(file: Path, name: str, folder: Path, member: str) -> Path:
             else:
                 archive = stack.enter_context(zipfile.ZipFile(file))
                 member = _only_member(archive, name, member)
-                packed = stack.enter_context(archive.open(member))  # type: ignore[arg-type]
+                packed = stack.enter_context(archive.open(member))
             unpacked = folder / f"table{Path(member).suffix}"
             with unpacked.open("wb") as target:
                 shutil.copyfileobj(packed, target, 1 << 20)

@@ -53,7 +53,7 @@ class Given:
     def _checked(self, name: str, text: str) -> Any:
         parse = _PARSERS[name]
         try:
-            value = cells.day(text, self.date_order) if parse is cells.day else parse(text)
+            value: Any = cells.day(text, self.date_order) if parse is cells.day else parse(text)
             if value is None:
                 raise ValueError("is empty")
             if name == "spot" and not 0 < value < math.inf:

@@ -79,7 +79,7 @@ def _robust_slopes(pairs: pd.DataFrame, chains: int) -> tuple[Floats, Floats]:
     chain, strike, gap, noise = (pairs[c].to_numpy() for c in ("chain", "strike", "gap", "noise"))
 
     def total(values: Floats) -> Floats:
-        return np.bincount(chain, values, chains)
+        return np.bincount(chain, values, chains).astype(float)
 
     count, trust = np.bincount(chain, minlength=chains), np.ones(len(chain))
     for _ in range(12):

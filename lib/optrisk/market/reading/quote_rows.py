@@ -44,6 +44,12 @@ class QuoteRows:
             self._apply_conventions(rows)
             yield rows[[name for name in SCHEMAS["quotes"].names if name in rows]]
 
+    def dates(self) -> Iterator[pd.Series]:
+        """The rows' dates, reading no other column if the file has one for them."""
+        own = [column for column in self._columns if column.name == "date"]
+        pieces = self._table.batches(own) if own and "date" not in self._given else self
+        return (rows["date"] for rows in pieces)
+
     def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "call_bid" in rows or "call_price" in rows:
             if self._table.has("Ask#2") and {"call_ask", "put_ask", "strike"} <= set(rows):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from optrisk.market.reading.layouts import HEADERS
 from optrisk.market.reading.parity import MAX_DAYS_FOR_SPOT, complete_from_parity
 from optrisk.market.reading.quote_rows import QuoteRows
 from optrisk.market.reading.source import FrameSource
-from optrisk.market.reading.table import Table, open_table
+from optrisk.market.reading.table import Table, open_table, years_of
 from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, to_arrow
 
 NOTHING_GIVEN = Given()
@@ -68,8 +69,16 @@ def quote_pieces(
     path: PathLike, given: Given, notes: Notes, is_alone: bool
 ) -> Iterator[pd.DataFrame]:
     """A file's checked rows. Only a file that `is_alone` may leave its underlying unnamed."""
-    with open_table(path, [*HEADERS, *given.columns.values()], given.date_order) as table:
+    with _open(path, given) as table:
         yield from QuoteRows(table, given, notes, is_alone)
+
+
+def years_and_lacks(path: PathLike, given: Given) -> tuple[list[int], list[str]]:
+    """The years of a file's quotes, and which of spot and rate its first rows lack."""
+    with _open(path, given) as table:
+        rows = QuoteRows(table, given, Notes(), is_alone=False)
+        lacks = _lacks(next(iter(rows)))
+        return years_of(rows.dates()), lacks
 
 
 def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.DataFrame:
@@ -89,7 +98,7 @@ def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.Da
 
 def with_spot_and_rate(quotes: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The sorted quotes that have or imply both; and the other chains, with which each lacks."""
-    if all(name in quotes and not quotes[name].hasnans for name in ("spot", "rate")):
+    if not _lacks(quotes):
         return quotes, _NONE_SKIPPED
     absent = [name for name in ("spot", "rate", "dividend_yield") if name not in quotes]
     quotes = quotes.assign(**dict.fromkeys(absent, np.nan))
@@ -119,6 +128,14 @@ def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) 
     )
     skipped = lacking.assign(reason=np.where(lacking["spot"], reasons["spot"], reasons["rate"]))
     return to_arrow(skipped, _SKIPPED).to_pandas()
+
+
+def _open(path: PathLike, given: Given) -> AbstractContextManager[Table]:
+    return open_table(path, [*HEADERS, *given.columns.values()], given.date_order)
+
+
+def _lacks(quotes: pd.DataFrame) -> list[str]:
+    return [name for name in _WHEN_INFERRED if name not in quotes or quotes[name].hasnans]
 
 
 def _finished(quotes: pd.DataFrame, origin: str, notes: Notes) -> QuoteFile:

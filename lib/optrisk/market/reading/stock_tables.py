@@ -12,7 +12,7 @@ from optrisk.market.reading import cells
 from optrisk.market.reading.cells import DateOrder
 from optrisk.market.reading.layouts import COMMON
 from optrisk.market.reading.source import FrameSource
-from optrisk.market.reading.table import Column, Table, headers_of, open_table
+from optrisk.market.reading.table import Column, Table, headers_of, open_table, years_of
 from optrisk.market.tables import SCHEMAS
 
 MAX_IMPLIED_VOL = 10.0
@@ -71,6 +71,14 @@ COLUMNS = {
         Column("value", filled=True),
     ],
 }
+# The column whose year decides a row's file. Members and sectors come as spells instead.
+DATED_BY = {
+    "prices": "date",
+    "dividends": "ex_date",
+    "earnings": "date",
+    "surface": "date",
+    "settlements": "expiry",
+}
 # The columns that identify a row. A day may have a special dividend beside the regular one.
 KEYS = {
     "prices": ["underlying", "date"],
@@ -108,19 +116,25 @@ def table_pieces(
     date_order: DateOrder | None = None,
 ) -> Iterator[pd.DataFrame]:
     """The checked rows of the table `name`. `mapping` gives the headers of any of our columns."""
-    mapping = mapping or {}
-    columns = [
-        replace(column, spellings=(mapping[column.name],), required=True)
-        if column.name in mapping
-        else column
-        for column in COLUMNS[name]
-    ]
+    columns = _columns(name, mapping or {})
     with open_table(path, headers_of(columns), date_order) as table:
         for rows in table.batches(columns):
             if name in ("members", "sectors"):
                 _refuse_unread_dates(table, name, rows)
             _check(table, rows)
             yield rows
+
+
+def table_years(
+    name: str, path: PathLike, mapping: Mapping[str, str], date_order: DateOrder | None
+) -> list[int] | None:
+    """The years of a file's rows, or None for a table of spells."""
+    if name not in DATED_BY:
+        return None
+    columns = _columns(name, mapping)
+    with open_table(path, headers_of(columns), date_order) as table:
+        pieces = table.batches([column for column in columns if column.name == DATED_BY[name]])
+        return years_of(rows[DATED_BY[name]] for rows in pieces)
 
 
 def unique_rows(rows: pd.DataFrame, keys: list[str], origin: str) -> pd.DataFrame:
@@ -134,6 +148,20 @@ def unique_rows(rows: pd.DataFrame, keys: list[str], origin: str) -> pd.DataFram
                 f"{origin}: conflicting duplicates. Two rows for {shown} differ; keep one."
             )
     return rows.sort_values(keys, ignore_index=True)
+
+
+def _columns(name: str, mapping: Mapping[str, str]) -> list[Column]:
+    ours = [column.name for column in COLUMNS[name]]
+    if unknown := [column for column in mapping if column not in ours]:
+        raise InputError(
+            f"files.table_columns.{name}: '{unknown[0]}' is not one of {', '.join(ours)}."
+        )
+    return [
+        replace(column, spellings=(mapping[column.name],), required=True)
+        if column.name in mapping
+        else column
+        for column in COLUMNS[name]
+    ]
 
 
 def _refuse_unread_dates(table: Table, name: str, rows: pd.DataFrame) -> None:

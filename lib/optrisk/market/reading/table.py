@@ -6,7 +6,7 @@ the file, line and value.
 
 import contextlib
 import datetime
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -26,7 +26,7 @@ from optrisk.market.reading.source import Source
 
 Kind = Literal["number", "date", "month", "text", "label", "auto"]
 
-_DATE_PARSERS = {"date": cells.day, "month": cells.month}
+_DATE_PARSERS: dict[str, Callable[..., Any]] = {"date": cells.day, "month": cells.month}
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _PROBED_CELLS = 200
 
@@ -247,6 +247,10 @@ def read_table(
             taken = {table.find(*column.headers) for column in columns}
             rest = [Column(h, others) for at, h in enumerate(table.header) if h and at not in taken]
         return table.read([*columns, *rest]).reset_index(drop=True)
+
+
+def years_of(dates: Iterable[pd.Series]) -> list[int]:
+    return sorted({day.year for piece in dates for day in piece.drop_duplicates().dropna()})
 
 
 def headers_of(columns: Sequence[Column]) -> list[str]:
