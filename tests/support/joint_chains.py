@@ -57,6 +57,11 @@ def quotes(
     return pd.DataFrame(frame).assign(**columns)
 
 
-def chains(*frames, dividends=None):
+def stacked(*frames):
+    """One quotes table, whose underlyings are S0000, S0001 and so on."""
     named = [frame.assign(underlying=f"S{i:04}") for i, frame in enumerate(frames)]
-    return Chains.from_frame(pd.concat(named, ignore_index=True), dividends)
+    return pd.concat(named, ignore_index=True)
+
+
+def chains(*frames, dividends=None):
+    return Chains.from_frame(stacked(*frames), dividends)

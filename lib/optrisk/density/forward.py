@@ -91,6 +91,12 @@ def median(values: Floats) -> float:
 
 
 @kernel
+def _is_priced(bid: float, ask: float) -> bool:
+    """Bid and offered, or a lone price, which noise may have made negative."""
+    return 0 < bid <= ask or bid == ask < 0
+
+
+@kernel
 def _pairs(
     strike: Floats, is_call: Bools, bid: Floats, ask: Floats, spot: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -103,7 +109,7 @@ def _pairs(
             put += 1
         if put == size or not is_call[call]:
             break
-        quoted = 0 < bid[call] <= ask[call] and 0 < bid[put] <= ask[put]
+        quoted = _is_priced(bid[call], ask[call]) and _is_priced(bid[put], ask[put])
         if quoted and strike[put] == strike[call]:
             strikes[count] = strike[call]
             calls[count], puts[count] = (bid[call] + ask[call]) / 2, (bid[put] + ask[put]) / 2
@@ -212,7 +218,7 @@ def _european_parity(
     return forward, error, discount
 
 
-@kernel
+@kernel(inline="always")
 def _american_parity(
     pairs: tuple[Floats, Floats, Floats, Floats],
     forward: float,

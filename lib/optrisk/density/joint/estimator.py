@@ -8,23 +8,24 @@ from optrisk.arrays import Floats
 from optrisk.compiled import kernel
 from optrisk.density.batch import Chains, Fits, reasons_for
 from optrisk.density.forward import forwards_with_errors
-from optrisk.density.joint import prior
-from optrisk.density.joint.noise import first_noise
-from optrisk.density.joint.prior import Mixture
+from optrisk.density.joint.compiling import internal
+from optrisk.density.joint.noise import error_variances, first_noise
+from optrisk.density.joint.prior import MIXTURE, Mixture
 from optrisk.density.joint.quotes import (
     CORRUPT,
     PRICE,
     UPPER_BOUND,
     Market,
     Quotes,
+    priced_range,
     revise_premia,
     screen,
 )
-from optrisk.density.joint.search import rough_total_vol, search
+from optrisk.density.joint.search import search
 from optrisk.density.joint.solver import quote_prices
+from optrisk.density.joint.start import central_vol
 from optrisk.density.joint.summary import BANDED, POINTS, summarise
 
-TUNE = np.array([0.35, 0.1, 4.0, 0.1])
 FEWEST_QUOTES = 4
 MOST_TOTAL_VOL = 4.0
 LEAST_WEIGHT = 0.01  # Of a fit in the average, against the best one's.
@@ -47,7 +48,6 @@ def fit(chains: Chains, *, tail_level: float) -> Fits:
     curves, bands = np.full((count, 4, POINTS), np.nan), np.full((count, 2, len(BANDED)), np.nan)
     prices = np.full(len(chains.strike), np.nan)
     codes, screened, revision = np.zeros(count, np.int64), np.zeros(count), np.ones(count)
-    debug = np.zeros((count, 40)); debug[:, 8:] = -np.inf
     for i in range(count):
         rows, due = slice(*chains.starts[i : i + 2]), slice(*chains.dividend_starts[i : i + 2])
         market = Market(
@@ -65,32 +65,39 @@ def fit(chains: Chains, *, tail_level: float) -> Fits:
             chains.strike[rows], chains.is_call[rows], chains.bid[rows], chains.ask[rows], market
         )
         codes[i], revision[i], screened[i] = _fit_chain(
-            quotes, market, prior.MIXTURE, float(tail_level), curves[i], bands[i], prices[rows], TUNE, debug[i]
+            quotes, market, MIXTURE, float(tail_level), curves[i], bands[i], prices[rows]
         )
-    global DEBUG
-    DEBUG = debug
+    ordered = (np.diff(curves[:, 0]) > 0).all(axis=1)
+    codes[(codes == FITTED) & ~(ordered & np.isfinite(curves).all(axis=(1, 2)))] = UNCONVERGED
     unit = (forward / chains.spot)[:, None]
-    with np.errstate(all="ignore"):  # An undetermined moment's band may be endless.
-        ends = {
-            "var": 1 - unit * np.exp(bands[:, ::-1, 0]),
-            "es": 1 - unit * np.exp(bands[:, ::-1, 1]),
-            "vol": unit * np.exp(bands[:, :, 2]) / np.sqrt(chains.years)[:, None],
-            "skew": np.sinh(bands[:, :, 3]),
-        }
     columns = {"forward": forward * revision, "discount": discount, "screened": screened}
-    for name, (low, high) in ((name, band.T) for name, band in ends.items()):
-        columns |= {f"{name}_low": low, f"{name}_high": high}
     return Fits(
         reasons_for(codes, REASONS),
         x=curves[:, 0] * unit,
         pdf=curves[:, 1] / unit,
         prices=prices,
-        columns=columns,
+        columns=columns | _band_columns(bands, unit, chains.years),
         curves={"pdf_low": curves[:, 2] / unit, "pdf_high": curves[:, 3] / unit},
     )
 
 
-@kernel
+def _band_columns(bands: Floats, unit: Floats, years: Floats) -> dict[str, Floats]:
+    """From the scales of `summarise` to those of the metrics; `unit` is the forward over spot."""
+    with np.errstate(all="ignore"):  # An undetermined moment's band may be endless.
+        ends = {
+            "var": 1 - unit * np.exp(bands[:, ::-1, 0]),
+            "es": 1 - unit * np.exp(bands[:, ::-1, 1]),
+            "vol": unit * np.exp(bands[:, :, 2]) / np.sqrt(years)[:, None],
+            "skew": np.sinh(bands[:, :, 3]),
+        }
+    return {
+        f"{name}_{end}": band[:, side]
+        for name, band in ends.items()
+        for side, end in enumerate(("low", "high"))
+    }
+
+
+@internal
 def _probabilities(log_evidence: Floats) -> Floats:
     """The posterior probability of each fit, without the negligible. NaN if all failed."""
     best, total = -math.inf, 0.0
@@ -106,7 +113,7 @@ def _probabilities(log_evidence: Floats) -> Floats:
     return weights
 
 
-@kernel
+@internal
 def _tally(quotes: Quotes, prices: Floats, sound: Floats) -> tuple[int, int]:
     """How many prices the fit rests on, and how many quotes were corrupt or set aside as stale."""
     kept = screened = 0
@@ -127,27 +134,23 @@ def _fit_chain(
     curves: Floats,
     bands: Floats,
     prices: Floats,
-    tune: Floats,
-    debug: Floats,
 ) -> tuple[int, float, int]:
     """Fill `curves`, `bands` and `prices`; return the status, the fitted forward over the first,
     and the number of quotes screened."""
-    usable = 0
-    for kind in quotes.kind:
-        usable += kind == PRICE
+    usable, lowest, highest = priced_range(quotes)
     if not market.forward > 0.0:
         return NO_FORWARD, 1.0, 0
     if usable < FEWEST_QUOTES:
         return TOO_FEW, 1.0, 0
-    noise_prior, noise = first_noise(quotes, tune)
-    total_vol = rough_total_vol(quotes, noise_prior, noise)
+    noise_prior, noise = first_noise(quotes, market)
+    total_vol = central_vol(quotes, error_variances(quotes, noise_prior, noise, 0.0))
     if market.american and total_vol > 0.0:
         revise_premia(quotes, np.full(len(quotes.strikes), total_vol), market, 0.8)
-        total_vol = rough_total_vol(quotes, noise_prior, noise)
+        total_vol = central_vol(quotes, error_variances(quotes, noise_prior, noise, 0.0))
     if not total_vol < MOST_TOTAL_VOL:
         return TOO_VOLATILE if total_vol > 0.0 else NO_TIME_VALUE, 1.0, 0
 
-    modes, log_evidence = search(quotes, market, mixture, noise_prior, noise, total_vol, debug)
+    modes, log_evidence = search(quotes, market, mixture, noise_prior, noise, total_vol)
     weights = _probabilities(log_evidence)
     if math.isnan(weights[0]):
         return UNCONVERGED, 1.0, 0
@@ -163,5 +166,4 @@ def _fit_chain(
         return CONTRADICTORY, 1.0, 0
     for i in range(len(prices)):
         prices[i] = fitted[i] * market.forward * market.discount
-    debug[5] = total_vol
-    return FITTED, summarise(modes, weights, tail_level, curves, bands), screened
+    return FITTED, summarise(modes, weights, (lowest, highest), tail_level, curves, bands), screened

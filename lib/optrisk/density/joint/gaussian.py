@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
-from optrisk.density.joint.model import VECTORISE
+from optrisk.density.joint.compiling import internal
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def cholesky(information: Floats, precision: Floats) -> Floats:
     """The lower triangular L with L L' = information + precision; NaN if there is none."""
     size = len(information)
@@ -26,7 +25,7 @@ def cholesky(information: Floats, precision: Floats) -> Floats:
     return lower
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def solve(lower: Floats, vector: Floats) -> Floats:
     """(L L')⁻¹ vector."""
     size = len(vector)
@@ -43,7 +42,7 @@ def solve(lower: Floats, vector: Floats) -> Floats:
     return result
 
 
-@kernel
+@internal
 def half_log_determinant(lower: Floats) -> float:
     """½ log det(L L')."""
     total = 0.0
@@ -52,7 +51,7 @@ def half_log_determinant(lower: Floats) -> float:
     return total
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def variances(lower: Floats, gradients: Floats) -> Floats:
     """g' (L L')⁻¹ g for each row g: the posterior variance of a quantity with that gradient."""
     count, size = gradients.shape
@@ -71,7 +70,7 @@ def variances(lower: Floats, gradients: Floats) -> Floats:
     return total
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def gram(rows: Floats, weights: Floats) -> Floats:
     """Σ weight row row'."""
     weighted = np.empty(rows.shape)
@@ -81,7 +80,7 @@ def gram(rows: Floats, weights: Floats) -> Floats:
     return np.dot(weighted.T, rows)
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def times(matrix: Floats, vector: Floats) -> Floats:
     product = np.zeros(len(matrix))
     for i in range(len(matrix)):
@@ -92,7 +91,7 @@ def times(matrix: Floats, vector: Floats) -> Floats:
     return product
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def inner(first: Floats, second: Floats) -> float:
     total = 0.0
     for k in range(len(first)):
@@ -100,7 +99,7 @@ def inner(first: Floats, second: Floats) -> float:
     return total
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def plus(first: Floats, factor: float, second: Floats) -> Floats:
     """first + factor second."""
     result = np.empty(len(first))

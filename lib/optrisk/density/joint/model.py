@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.joint.basis import (
     FIRST_TILT,
     LOG_NORMAL_DENSITY,
@@ -22,8 +21,8 @@ from optrisk.density.joint.basis import (
     STEP,
     TILT_BASIS,
 )
+from optrisk.density.joint.compiling import internal, vectorised
 
-VECTORISE = {"reassoc", "contract", "arcp", "nsz"}
 SCALES, TILTS = FIRST_TILT - 1, SIZE - FIRST_TILT
 
 
@@ -39,7 +38,7 @@ class Curve(NamedTuple):
     call: Floats
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def _integral(values: Floats) -> Floats:
     """The running integral over z: the trapezium rule less h² f'/12, which is of fourth order."""
     last = len(values) - 1
@@ -52,7 +51,7 @@ def _integral(values: Floats) -> Floats:
     return integral
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def _integrals(table: Floats, split: int) -> Floats:
     """`_integral` of each column. From row `split` on it is minus the integral to the far end.
 
@@ -74,7 +73,7 @@ def _integrals(table: Floats, split: int) -> Floats:
     return integrals
 
 
-@kernel
+@internal
 def _option_values(weight: Floats, stretch: Floats) -> Floats:
     """∫ CDF dx up to each node, where `stretch` is dx/dz. Reversed, these are calls."""
     cdf = _integral(weight)
@@ -83,7 +82,7 @@ def _option_values(weight: Floats, stretch: Floats) -> Floats:
     return _integral(cdf)
 
 
-@kernel
+@internal
 def _reversed(values: Floats) -> Floats:
     flipped = np.empty(len(values))
     for j in range(len(values)):
@@ -91,7 +90,7 @@ def _reversed(values: Floats) -> Floats:
     return flipped
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def curve_of(parameters: Floats, nodes: int) -> Curve:
     slope, weight, x, stretch = np.empty(nodes), np.empty(nodes), np.empty(nodes), np.empty(nodes)
     for j in range(nodes):
@@ -120,7 +119,7 @@ def curve_of(parameters: Floats, nodes: int) -> Curve:
     return Curve(forward, log_x, x, slope, weight, _option_values(weight, stretch), call)
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def positions(curve: Curve, log_levels: Floats) -> Floats:
     """Where on the grid, in nodes, log x reaches each rising level: Hermite's cubic, inverted."""
     log_x, slope = curve.log_x, curve.slope
@@ -138,8 +137,8 @@ def positions(curve: Curve, log_levels: Floats) -> Floats:
     return places
 
 
-@kernel(fastmath=VECTORISE)
-def stencil(place: float, nodes: int) -> tuple[int, float, float, float, float]:
+@internal
+def _stencil(place: float, nodes: int) -> tuple[int, float, float, float, float]:
     """The first of four nodes, and their weights in Lagrange's cubic at `place`."""
     place = min(place, nodes - 1.0) if place > 0.0 else 0.0
     first = min(max(int(place) - 1, 0), nodes - 4)
@@ -148,22 +147,22 @@ def stencil(place: float, nodes: int) -> tuple[int, float, float, float, float]:
     return first, outer * (2 - t), inner * (t - 1), -inner * t, outer * (t + 1)
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def interpolate(values: Floats, places: Floats) -> Floats:
     """A function of the nodes, between them."""
     between = np.empty(len(places))
     for i in range(len(places)):
-        j, a, b, c, d = stencil(places[i], len(values))
+        j, a, b, c, d = _stencil(places[i], len(values))
         between[i] = a * values[j] + b * values[j + 1] + c * values[j + 2] + d * values[j + 3]
     return between
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def interpolate_rows(table: Floats, places: Floats) -> Floats:
     """`interpolate` for each column of a table of derivatives."""
     rows = np.empty((len(places), SIZE))
     for i in range(len(places)):
-        j, a, b, c, d = stencil(places[i], len(table))
+        j, a, b, c, d = _stencil(places[i], len(table))
         for m in range(SIZE):
             rows[i, m] = (
                 a * table[j, m] + b * table[j + 1, m] + c * table[j + 2, m] + d * table[j + 3, m]
@@ -171,7 +170,7 @@ def interpolate_rows(table: Floats, places: Floats) -> Floats:
     return rows
 
 
-@kernel
+@vectorised
 def put_prices(curve: Curve, strikes: Floats, places: Floats) -> Floats:
     """Undiscounted puts, from whichever option is out of the money."""
     puts, calls = interpolate(curve.put, places), interpolate(curve.call, places)
@@ -181,7 +180,7 @@ def put_prices(curve: Curve, strikes: Floats, places: Floats) -> Floats:
     return puts
 
 
-@kernel
+@internal
 def _split(curve: Curve) -> int:
     """The first node above the forward."""
     j = 0
@@ -190,7 +189,7 @@ def _split(curve: Curve) -> int:
     return j
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def cdf_derivatives(curve: Curve) -> Floats:
     """∂CDF/∂parameter at each node's x: the mass that tilts across x, less what slides across."""
     x, weight, slope = curve.x, curve.weight, curve.slope
@@ -222,7 +221,7 @@ def cdf_derivatives(curve: Curve) -> Floats:
     return table
 
 
-@kernel(fastmath=VECTORISE)
+@vectorised
 def put_derivatives(curve: Curve, of_cdf: Floats) -> Floats:
     """∂put/∂parameter at each node's x, which is ∫ ∂CDF dx."""
     nodes, split = len(of_cdf), _split(curve)

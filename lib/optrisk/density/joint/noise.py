@@ -1,8 +1,9 @@
 """How far a mid may lie from the true price.
 
 A sound quote's error is normal, with one part that varies from quote to quote (with its spread or,
-without spreads, its price) and one that does not (the tick). A stale quote's error is Cauchy. The
-two variances and the share of stale quotes are estimated for each chain.
+without spreads, its price) and one that does not (the tick). A stale quote's price is anywhere in
+its spread, with Cauchy tails beyond. The two variances and the share of stale quotes are estimated
+for each chain.
 """
 
 import math
@@ -11,21 +12,28 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
-from optrisk.density.forward import median
-from optrisk.density.joint.quotes import PRICE, UPPER_BOUND, Quotes, time_value
+from optrisk.density.forward import PREMIUM_DOUBT, RATE_DOUBT, median
+from optrisk.density.joint.compiling import internal
+from optrisk.density.joint.quotes import PRICE, UPPER_BOUND, Market, Quotes, time_value
 
+# Standard deviations, in half-spreads.
+SPREAD_NOISE = 0.28  # A first guess at the varying part,
+TICK_NOISE = 0.25  # and at the constant part, in the chain's tightest half-spread.
+UNIFORM_NOISE = 0.6  # About that of a price anywhere in the spread.
+BOUND_NOISE = 0.5
+PRICE_NOISE = 1e-4  # The least, relative to price, that prices without spreads are taken to have.
+
+EDGE, WALL = 0.9, 0.1  # The likelihood falls away from this many half-spreads, on this scale.
 STALE_SHARE, STALE_WEIGHT = 0.02, 20.0  # The prior share, and how many quotes it is worth.
-BOUND_SLACK = 0.6  # A zero bid says nothing until the price passes this share of the ask.
 
 
 class NoisePrior(NamedTuple):
-    """Each part's typical variance for each quote, and how many quotes that guess is worth."""
+    """First guesses at the parts of each quote's variance."""
 
     varying: Floats
     constant: float
-    weight: float
-    premium_doubt: float
+    weight: float  # How many quotes those guesses are worth.
+    discount_doubt: float  # The relative error of an intrinsic value.
 
 
 class Noise(NamedTuple):
@@ -39,11 +47,12 @@ class Noise(NamedTuple):
 class Misses(NamedTuple):
     loss: float  # Minus the log likelihood.
     residual: Floats
-    weight: Floats  # ∂loss/∂residual over the residual.
+    force: Floats  # -∂loss/∂price
+    weight: Floats  # The curvature of a parabola that touches the loss there.
     sound: Floats  # The chance that the quote is not stale.
 
 
-@kernel
+@internal
 def _roughness(quotes: Quotes) -> float:
     """A high guess at the noise in prices, from their second differences across strikes."""
     bends, count = np.empty(len(quotes.row)), 0
@@ -58,66 +67,91 @@ def _roughness(quotes: Quotes) -> float:
     return 1.2 * median(bends[:count]) if count else 0.0
 
 
-@kernel
-def first_noise(quotes: Quotes, tune: Floats) -> tuple[NoisePrior, Noise]:
+@internal
+def first_noise(quotes: Quotes, market: Market) -> tuple[NoisePrior, Noise]:
     """The prior for a chain's noise, and a generous value to start from."""
     varying = np.empty(len(quotes.row))
     tightest, dearest = math.inf, 1e-8
     for i in range(len(varying)):
-        size = tune[0] * quotes.half_spread[i] if quotes.has_spreads else 1e-4 * quotes.mid[i]
-        varying[i] = size**2
+        if quotes.has_spreads:
+            varying[i] = (SPREAD_NOISE * quotes.half_spread[i]) ** 2
+        else:
+            varying[i] = (PRICE_NOISE * quotes.mid[i]) ** 2
         if quotes.kind[i] == PRICE:
             tightest = min(tightest, quotes.half_spread[i])
             dearest = max(dearest, time_value(quotes, i))
+    # Parity cannot check the rate of an American chain.
+    discount_doubt = RATE_DOUBT * market.years if market.american else 0.0
     if quotes.has_spreads:
-        prior = NoisePrior(varying, (tune[1] * tightest) ** 2, tune[2], tune[3])
-        return prior, Noise(2.0, 2.0, 0.05)
-    constant = (1e-4 * dearest) ** 2
+        prior = NoisePrior(varying, (TICK_NOISE * tightest) ** 2, 4.0, discount_doubt)
+        return prior, Noise(2.5, 2.0, 0.05)
+    prior = NoisePrior(varying, (PRICE_NOISE * dearest) ** 2, 0.3, discount_doubt)
     guess = min(max(_roughness(quotes), 0.003 * dearest), 0.25 * dearest)
-    return NoisePrior(varying, constant, 0.3, tune[3]), Noise(1e3, guess**2 / constant, 0.05)
+    return prior, Noise(1e3, guess**2 / prior.constant, 0.05)
 
 
-@kernel
-def error_variances(quotes: Quotes, prior: NoisePrior, noise: Noise, blur: float) -> Floats:
-    """Each sound quote's variance. `blur` adds that share of its time value, for early steps."""
-    variance = np.empty(len(quotes.row))
-    for i in range(len(variance)):
-        variance[i] = (prior.premium_doubt * quotes.premium[i]) ** 2
-        if quotes.kind[i] == UPPER_BOUND:
-            variance[i] += (0.5 * quotes.half_spread[i]) ** 2
-        else:
-            variance[i] += noise.varying * prior.varying[i] + noise.constant * prior.constant
-        if blur > 0.0:
-            variance[i] += (blur * time_value(quotes, i)) ** 2 + (blur * quotes.premium[i]) ** 2
+@internal
+def _constant_part(quotes: Quotes, variance: float, i: int) -> float:
+    """Rounding cannot take a price out of its spread, so this part is held within it."""
+    if quotes.has_spreads:
+        return 1 / (1 / variance + 1 / (UNIFORM_NOISE * quotes.half_spread[i]) ** 2)
     return variance
 
 
-@kernel
+@internal
+def error_variances(quotes: Quotes, prior: NoisePrior, noise: Noise, blur: float) -> Floats:
+    """Each sound quote's variance. `blur` adds that share of its time value, for early steps."""
+    variance, constant = np.empty(len(quotes.row)), noise.constant * prior.constant
+    for i in range(len(variance)):
+        premium, value = quotes.premium[i], time_value(quotes, i)
+        intrinsic = quotes.mid[i] - premium - value
+        variance[i] = (PREMIUM_DOUBT * premium) ** 2 + (prior.discount_doubt * intrinsic) ** 2
+        variance[i] += blur**2 * (value**2 + premium**2)
+        if quotes.kind[i] == UPPER_BOUND:
+            variance[i] += (BOUND_NOISE * quotes.half_spread[i]) ** 2
+        else:
+            variance[i] += noise.varying * prior.varying[i] + _constant_part(quotes, constant, i)
+    return variance
+
+
+@internal
 def misses(quotes: Quotes, prices: Floats, variance: Floats, stale: float) -> Misses:
-    """-Σ log((1 - stale) Normal(r; variance) + stale Cauchy(r; 9 variance + half-spread²))."""
+    """The likelihood of residual r is (1 - stale) Normal(r) + stale wall(r) / ∫wall.
+
+    wall(r) = 1 / (1 + (e/c)²), where e is how far r lies beyond the edge of the spread. It also
+    multiplies the normal of a quote with a spread, since a sound price lies within it. The scale
+    c grows where the noise is more than the spread can hold.
+    """
     size = len(prices)
-    residual, weight, sound = np.zeros(size), np.zeros(size), np.zeros(size)
+    residual, force, weight, sound = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
     loss = 0.0
     for i in range(size):
+        half, miss = quotes.half_spread[i], quotes.mid[i] - prices[i]
         if quotes.kind[i] == PRICE:
-            miss = quotes.mid[i] - prices[i]
+            edge, scale = EDGE * half, WALL * half
         elif quotes.kind[i] == UPPER_BOUND:
-            ask = quotes.mid[i] + quotes.half_spread[i]
-            miss = min(ask - (1 - BOUND_SLACK) * 2 * quotes.half_spread[i] - prices[i], 0.0)
+            edge, scale, miss = 0.0, half, min(miss + (1 - 2 * WALL) * half, 0.0)
         else:
             continue
-        breadth = 9 * variance[i] + quotes.half_spread[i] ** 2
-        if_sound = math.exp(-0.5 * miss**2 / variance[i]) / math.sqrt(2 * math.pi * variance[i])
-        if_stale = math.sqrt(breadth) / (math.pi * (breadth + miss**2))
-        likelihood = (1 - stale) * if_sound + stale * if_stale
-        loss -= math.log(likelihood)
-        residual[i], sound[i] = miss, (1 - stale) * if_sound / likelihood
+        beyond = max(abs(miss) - edge, 0.0)
+        breadth = scale**2 + 9 * max(variance[i] - (UNIFORM_NOISE * half) ** 2, 0.0)
+        wall = breadth / (breadth + beyond**2)
+        if_stale = stale * wall / (2 * edge + math.pi * math.sqrt(breadth))
+        if_sound = (1 - stale) * math.exp(-0.5 * miss**2 / variance[i])
+        if_sound *= (wall if edge > 0.0 else 1.0) / math.sqrt(2 * math.pi * variance[i])
+        loss -= math.log(if_sound + if_stale)
+        residual[i], sound[i] = miss, if_sound / (if_sound + if_stale)
         if miss < 0.0 or quotes.kind[i] == PRICE:
-            weight[i] = sound[i] / variance[i] + (1 - sound[i]) * 2 / (breadth + miss**2)
-    return Misses(loss, residual, weight, sound)
+            weight[i] = sound[i] / variance[i]
+            force[i] = weight[i] * miss
+        if beyond > 0.0:
+            curvature = (1.0 if edge > 0.0 else 1 - sound[i]) * 2 * wall / breadth
+            weight[i] += curvature
+            force[i] += curvature * math.copysign(beyond, miss)
+    return Misses(loss, residual, force, weight, sound)
 
 
-@kernel
+@internal
 def revised_noise(
     quotes: Quotes, prior: NoisePrior, noise: Noise, missed: Misses, price_variances: Floats
 ) -> Noise:
@@ -126,7 +160,7 @@ def revised_noise(
     Each part is multiplied by the squared residuals that it accounts for, over the degrees of
     freedom that the fit leaves it. `price_variances` are the fit's own, at each strike.
     """
-    variance = error_variances(quotes, prior, noise, 0.0)
+    variance, unheld = error_variances(quotes, prior, noise, 0.0), noise.constant * prior.constant
     varying_squares, constant_squares = prior.weight / noise.varying, prior.weight / noise.constant
     varying_freedom = constant_freedom = prior.weight
     stale, count = STALE_SHARE * STALE_WEIGHT, STALE_WEIGHT
@@ -137,7 +171,7 @@ def revised_noise(
         leverage = missed.weight[i] * price_variances[quotes.row[i]]
         freedom = missed.sound[i] * max(1 - leverage, 0.0)
         varying = noise.varying * prior.varying[i] / variance[i]
-        constant = noise.constant * prior.constant / variance[i]
+        constant = _constant_part(quotes, unheld, i) ** 2 / (unheld * variance[i])
         varying_squares += varying * square
         varying_freedom += varying * freedom
         constant_squares += constant * square
@@ -151,7 +185,7 @@ def revised_noise(
     )
 
 
-@kernel
+@internal
 def noise_penalty(prior: NoisePrior, noise: Noise) -> float:
     """Minus the log prior of `noise`: scaled inverse chi-squared variances and a beta share."""
     variances = math.log(noise.varying * noise.constant) + 1 / noise.varying + 1 / noise.constant

@@ -1,76 +1,124 @@
 """The prior: a mixture of Gaussian processes for the log scale and the log tilt."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
+from optrisk.density.joint.compiling import internal
+
+SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
+LEVEL_DOUBT = 3.0  # The level of the log scale is left to the quotes.
+FLATTENING_VOL = 0.8  # Smiles flatten as total volatility passes this.
+TAIL_SCALE = 0.9  # The ceiling on the scale from score 3.5 on, unless the chain's own is higher.
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One kind of smile. Doubts are standard deviations, and lengths are in scores."""
+
+    log_scale: tuple[float, ...]  # Its mean at `SHAPE_SCORES`, less that at the money.
+    weight: float
+    strength: float  # The doubt of a factor on the mean,
+    lean: float  # and of a slope added to it.
+    bends: tuple[float, ...]  # The scale's process: doubt at scores -3, 0 and 3, and length.
+    tilt: tuple[float, float]  # The tilt's process: doubt and length.
+
+
+# docs/joint.md says where these come from. The first is the loosest, and leads the search.
+# fmt: off
+SHAPES = [
+    Shape((1.3, 1.2, 0.6, 0, -0.1, 0.3, 0.5), 0.04,  # Anything
+          0.4, 0.2, (0.6, 0.3, 0.7, 1), (0.4, 0.4)),
+    Shape((0, 0, 0, 0, 0, 0, 0), 0.05,  # Lognormal
+          0, 0.002, (0.002, 0.002, 0.002, 2), (0.001, 1)),
+    Shape((0.45, 0.35, 0.15, 0, -0.05, 0, 0.05), 0.15,  # Slight skew
+          0.5, 0.06, (0.05, 0.02, 0.06, 1.8), (0.003, 1)),
+    Shape((1.05, 0.8, 0.4, 0, -0.05, 0.2, 0.45), 0.18,  # Smooth smile
+          0.4, 0.12, (0.11, 0.045, 0.17, 1.6), (0.003, 1)),
+    Shape((1, 0.95, 0.35, 0, 0, 0.4, 0.5), 0.1,  # Jumps
+          0.4, 0.1, (0.35, 0.06, 0.35, 0.85), (0.02, 0.5)),
+    Shape((2.05, 1.85, 1.1, 0, -0.5, 0, 0.6), 0.08,  # Index
+          0.1, 0.08, (0.2, 0.04, 0.35, 1), (0.02, 0.5)),
+    Shape((2.3, 2, 0.8, 0, -0.35, 0.7, 1.3), 0.08,  # Large stock
+          0.08, 0.05, (0.3, 0.03, 0.3, 1), (0.02, 0.5)),
+    Shape((1.7, 1.7, 0.45, 0, -0.1, 0.7, 0.9), 0.1,  # Rare jumps
+          0.3, 0.08, (0.55, 0.05, 0.3, 0.8), (0.02, 0.5)),
+    Shape((1.75, 1.45, 0.7, 0, -0.2, 0.2, 0.4), 0.12,  # Uneven skew
+          0.3, 0.18, (0.4, 0.08, 0.35, 1.2), (0.06, 0.5)),
+    Shape((0.15, 0.15, 0.1, 0, -0.05, -0.15, -0.2), 0.1,  # Humps
+          0.1, 0.06, (0.18, 0.08, 0.16, 1.4), (1, 0.85)),
+]
+# fmt: on
 
 
 class Prior(NamedTuple):
+    """One shape's prior for one chain's parameters."""
+
     mean: Floats
     precision: Floats
-    log_weight: float  # Of this member of the mixture, plus half the log determinant of precision.
+    log_weight: float  # Of the shape, plus half the log determinant of its precision.
+    ceiling: Floats  # A parameter above it is pushed back hard.
 
 
 class Mixture(NamedTuple):
-    """A `Prior` in each row. The first is the loosest, and leads the search."""
+    """A row for each shape, before the chain's volatility is known."""
 
     means: Floats
     precisions: Floats
     log_weights: Floats
 
 
-def _bell(knots: Floats, length: float) -> Floats:
-    return np.exp(-0.5 * (np.subtract.outer(knots, knots) / length) ** 2)
+def _bell(first: Floats, second: Floats, length: float) -> Floats:
+    return np.exp(-0.5 * (np.subtract.outer(first, second) / length) ** 2)
 
 
-def _member(weight, left, right, skew, smile, wiggle, length, tilt, tilt_length, tilt_reach):
-    z = SCALE_KNOTS
-    lean, bowl = -2.5 * np.tanh(z / 2.5), 2 * (1 - np.exp(-0.5 * np.log1p(z**2 / 2.5)))
+def _process(knots: Floats, length: float) -> Floats:
+    """Squared-exponential correlations, with a nugget that keeps them invertible."""
+    return _bell(knots, knots, length) + 1e-3 * np.eye(len(knots))
+
+
+def _gaussian(shape: Shape) -> tuple[Floats, Floats, float]:
+    """Mean, precision and log weight. The forward's prior is the solver's, so it has none here."""
+    scales, tilts = slice(1, FIRST_TILT), slice(FIRST_TILT, SIZE)
     mean, covariance = np.zeros(SIZE), np.eye(SIZE)
-    mean[1:FIRST_TILT] = left * lean + right * bowl
-    envelope = np.sqrt(0.3 + 0.7 * bowl**2)
-    covariance[1:FIRST_TILT, 1:FIRST_TILT] = (
-        9.0
-        + skew**2 * np.outer(lean, lean)
-        + smile**2 * np.outer(bowl, bowl)
-        + wiggle**2 * np.outer(envelope, envelope) * (_bell(z, length) + 1e-3 * np.eye(len(z)))
+    within = np.clip(SCALE_KNOTS, SHAPE_SCORES[0], SHAPE_SCORES[-1])
+    heights = np.linalg.solve(_bell(SHAPE_SCORES, SHAPE_SCORES, 1.8), shape.log_scale)
+    mean[scales] = _bell(within, SHAPE_SCORES, 1.8) @ heights
+    slope = 2.5 * np.tanh(SCALE_KNOTS / 2.5)
+    doubt = np.interp(SCALE_KNOTS, [-3, 0, 3], shape.bends[:3])
+    covariance[scales, scales] = (
+        LEVEL_DOUBT**2
+        + shape.strength**2 * np.outer(mean[scales], mean[scales])
+        + shape.lean**2 * np.outer(slope, slope)
+        + np.outer(doubt, doubt) * _process(SCALE_KNOTS, shape.bends[3])
     )
-    window = np.exp(-0.5 * (TILT_KNOTS / tilt_reach) ** 2)
-    shape = np.outer(window, window) * _bell(TILT_KNOTS, tilt_length)
-    covariance[FIRST_TILT:, FIRST_TILT:] = tilt**2 * (shape + 1e-3 * np.eye(len(window)))
-    precision = np.linalg.inv(covariance)
-    log_weight = math.log(weight) + 0.5 * np.linalg.slogdet(precision)[1]
+    covariance[tilts, tilts] = shape.tilt[0] ** 2 * _process(TILT_KNOTS, shape.tilt[1])
+    precision = np.asarray(np.linalg.inv(covariance), dtype=float)
     precision[0, 0] = 1e-6
-    return mean, precision, log_weight
+    return mean, precision, math.log(shape.weight) - 0.5 * np.linalg.slogdet(covariance)[1]
 
 
-def mixture(members):
-    return Mixture(*(np.array(column) for column in zip(*(_member(*m) for m in members), strict=True)))
+MIXTURE = Mixture(*(np.array(column) for column in zip(*map(_gaussian, SHAPES), strict=True)))
 
 
-MEMBERS = [
-    (0.02, 0.1, 0.3, 0.2, 0.5, 0.4, 1.0, 0.4, 0.4, 9),
-    (0.03, 0.0, 0.0, 0.002, 0.002, 0.002, 2.0, 0.001, 1.0, 9),
-    (0.3, 0.08, 0.15, 0.08, 0.15, 0.05, 1.5, 0.003, 1.0, 9),
-    (0.3, 0.2, 0.45, 0.15, 0.25, 0.15, 1.5, 0.01, 0.6, 9),
-    (0.2, 0.2, 0.6, 0.2, 0.35, 0.35, 1.1, 0.05, 0.5, 9),
-    (0.08, 0.0, 0.0, 0.1, 0.3, 0.15, 1.5, 0.7, 0.7, 9),
-]
-MIXTURE = mixture(MEMBERS)
+@internal
+def prior_for(mixture: Mixture, shape: int | np.int64, total_vol: float) -> Prior:
+    """Centre a shape on the chain's volatility.
 
-
-@kernel
-def member(mixture: Mixture, index: int, total_vol: float) -> Prior:
-    """One member for a chain. Smiles flatten as total volatility grows, and so does the scale."""
-    flatten = math.sqrt(1 + (total_vol / 1.0) ** 2)
-    mean, precision = mixture.means[index].copy(), mixture.precisions[index].copy()
+    The ceiling keeps the right tail light enough for a fourth moment: without it, a row of penny
+    bids on far calls is extrapolated to a skewness in the thousands.
+    """
+    flattening = math.hypot(1.0, total_vol / FLATTENING_VOL)
+    mean, precision = mixture.means[shape].copy(), mixture.precisions[shape].copy()
+    ceiling = np.full(SIZE, math.inf)
+    level, tail_level = math.log(total_vol), math.log(max(TAIL_SCALE, 1.1 * total_vol))
     for m in range(1, FIRST_TILT):
-        mean[m] = math.log(total_vol) + mean[m] / flatten
+        mean[m] = level + mean[m] / flattening
+        ceiling[m] = tail_level + 0.6 * min(max(3.5 - SCALE_KNOTS[m - 1], 0.0) ** 2, 3.0)
         for k in range(1, FIRST_TILT):
-            precision[m, k] *= flatten**2
-    return Prior(mean, precision, mixture.log_weights[index])
+            precision[m, k] *= flattening**2
+    return Prior(mean, precision, mixture.log_weights[shape], ceiling)

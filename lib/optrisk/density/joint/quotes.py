@@ -8,6 +8,7 @@ import numpy as np
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.compiled import kernel
 from optrisk.density.forward import median, premia_at_forward
+from optrisk.density.joint.compiling import internal
 
 # What a quote says about the price.
 NOTHING, PRICE, UPPER_BOUND, CORRUPT = range(4)
@@ -39,7 +40,7 @@ class Quotes(NamedTuple):
     forward_error: float
 
 
-@kernel
+@internal
 def _distinct(strike: Floats, is_call: Bools) -> tuple[Floats, Ints]:
     """Merge the calls' rising strikes with the puts'. Also return the place of each quote."""
     size, calls = len(strike), 0
@@ -59,7 +60,7 @@ def _distinct(strike: Floats, is_call: Bools) -> tuple[Floats, Ints]:
     return strikes[:count], row
 
 
-@kernel
+@internal
 def _is_impossible(strike: float, is_call: bool, bid: float, ask: float, market: Market) -> bool:
     """Crossed, offered below what exercise pays, or bid above what the option can ever pay."""
     gain = market.discount * (market.forward - strike if is_call else strike - market.forward)
@@ -98,11 +99,20 @@ def screen(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, market: Mar
         log_strikes[k] = math.log(strikes[k])
     error = max(market.forward_error, 1e-8)
     return Quotes(
-        strikes, log_strikes, row, is_call, kind, mid, half_spread, np.zeros(size), spreads >= 0, error
+        strikes,
+        log_strikes,
+        row,
+        is_call,
+        kind,
+        mid,
+        half_spread,
+        np.zeros(size),
+        spreads >= 0,
+        error,
     )
 
 
-@kernel
+@internal
 def _widen_locked(half_spread: Floats, kind: Ints) -> None:
     """A locked quote is no more exact than the others: give it the middle spread of those near."""
     near = np.empty(len(kind))
@@ -118,14 +128,25 @@ def _widen_locked(half_spread: Floats, kind: Ints) -> None:
             reach *= 2
 
 
-@kernel
+@internal
+def priced_range(quotes: Quotes) -> tuple[int, float, float]:
+    """How many quotes give a price, and their lowest and highest strike."""
+    count, lowest, highest = 0, math.inf, 0.0
+    for i in range(len(quotes.row)):
+        if quotes.kind[i] == PRICE:
+            strike = quotes.strikes[quotes.row[i]]
+            count, lowest, highest = count + 1, min(lowest, strike), max(highest, strike)
+    return count, lowest, highest
+
+
+@internal
 def time_value(quotes: Quotes, i: int) -> float:
     """The price of the European out-of-the-money option that quote i implies."""
     gain = 1 - quotes.strikes[quotes.row[i]]
     return quotes.mid[i] - quotes.premium[i] - max(gain if quotes.is_call[i] else -gain, 0.0)
 
 
-@kernel
+@internal
 def revise_premia(quotes: Quotes, total_vols: Floats, market: Market, spacing: float) -> None:
     """Set each quote's early-exercise premium, given a volatility for each strike.
 

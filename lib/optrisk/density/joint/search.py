@@ -1,13 +1,13 @@
-"""Fit one chain under each member of the prior that its quotes support."""
+"""Fit one chain under each shape of the prior that its quotes support."""
 
 import math
 
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.joint.basis import CENTRE, SCORES, STEP
-from optrisk.density.joint.gaussian import plus, variances
+from optrisk.density.joint.compiling import inlined, internal
+from optrisk.density.joint.gaussian import variances
 from optrisk.density.joint.noise import (
     Noise,
     NoisePrior,
@@ -15,7 +15,7 @@ from optrisk.density.joint.noise import (
     noise_penalty,
     revised_noise,
 )
-from optrisk.density.joint.prior import Mixture, Prior, member
+from optrisk.density.joint.prior import Mixture, Prior, prior_for
 from optrisk.density.joint.quotes import Market, Quotes, revise_premia
 from optrisk.density.joint.solver import (
     Mode,
@@ -26,14 +26,15 @@ from optrisk.density.joint.solver import (
     normal_equations,
     point_at,
 )
-from optrisk.density.joint.start import central_vol, first_parameters, smile
+from optrisk.density.joint.start import first_parameters
 from optrisk.pricing.black import implied_total_vol
 
-MOST_MEMBERS = 4
-HOPELESS = 6.0  # A member this far behind the best, in log evidence, is not fitted.
+BLURS = (0.15, 0.02, 0.0)  # Shares of each time value that count as noise, in turn.
+MOST_SHAPES = 5
+HOPELESS = 6.0  # A shape this far behind the best, in log evidence, is not fitted.
 
 
-@kernel
+@internal
 def _model_vols(point: Point, quotes: Quotes, total_vol: float) -> Floats:
     """The Black volatility at each strike; far out, where prices vanish, that of the one before."""
     vols = np.empty(len(quotes.strikes))
@@ -44,9 +45,14 @@ def _model_vols(point: Point, quotes: Quotes, total_vol: float) -> Floats:
     return vols
 
 
-@kernel
+@inlined
 def _settle(
-    mode: Mode, quotes: Quotes, noise_prior: NoisePrior, noise: Noise, prior: Prior, tolerance: float
+    mode: Mode,
+    quotes: Quotes,
+    noise_prior: NoisePrior,
+    noise: Noise,
+    prior: Prior,
+    tolerance: float,
 ) -> tuple[Mode, Noise]:
     """Estimate the noise and refit, in turn, until the noise stays put."""
     for _ in range(8):
@@ -61,7 +67,7 @@ def _settle(
     return mode, noise
 
 
-@kernel
+@inlined
 def _lead(
     quotes: Quotes,
     market: Market,
@@ -70,29 +76,38 @@ def _lead(
     prior: Prior,
     total_vol: float,
 ) -> tuple[Mode, Noise]:
-    """Fit the loosest member, first to blurred quotes so that no sound one is taken for stale."""
-    scores, log_vols, doubts = smile(quotes, error_variances(quotes, noise_prior, noise, 0.0))
+    """Fit the loosest shape, first to blurred quotes so that no sound one is taken for stale."""
     nodes = min(2 * CENTRE + 1 + int(3 * total_vol / STEP), len(SCORES))
-    start = first_parameters(scores, log_vols, doubts, prior.mean, prior.precision)
+    start = first_parameters(quotes, error_variances(quotes, noise_prior, noise, 0.0), prior)
     point = point_at(start, nodes, quotes)
     jacobian = jacobian_at(point)
-    for blur in (0.15, 0.02, 0.0):
+    for blur in BLURS:
         variance = error_variances(quotes, noise_prior, noise, blur)
         mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, 0.5)
         point, jacobian = mode.point, mode.jacobian
-        if market.american and blur == 0.02:
+        if market.american and blur == BLURS[1]:
             revise_premia(quotes, _model_vols(point, quotes, total_vol), market, 0.3)
-    return _settle(mode, quotes, noise_prior, noise, prior, 0.2)
+    return _settle(mode, quotes, noise_prior, noise, prior, 0.1)
 
 
-@kernel
-def rough_total_vol(quotes: Quotes, noise_prior: NoisePrior, noise: Noise) -> float:
-    """The volatility near the money, or NaN if fewer than two quotes have a clear time value."""
-    _, log_vols, doubts = smile(quotes, error_variances(quotes, noise_prior, noise, 0.0))
-    return central_vol(log_vols, doubts) if len(log_vols) > 1 else math.nan
+@inlined
+def _forecasts(
+    lead: Mode, quotes: Quotes, mixture: Mixture, total_vol: float
+) -> tuple[Floats, Floats]:
+    """Each shape's log evidence less the lead's, and its mode, if prices were linear."""
+    information, pull = normal_equations(lead.point, lead.jacobian, quotes, lead.missed)
+    hopes, starts = np.empty(len(mixture.means)), np.empty(mixture.means.shape)
+    for shape in range(len(hopes)):
+        prior = prior_for(mixture, shape, total_vol)
+        step, _, _, hopes[shape] = newton_step(lead.point.parameters, information, pull, prior)
+        for m in range(len(step)):
+            starts[shape, m] = lead.point.parameters[m] + step[m]
+    for shape in range(len(hopes) - 1, -1, -1):
+        hopes[shape] -= hopes[0]
+    return hopes, starts
 
 
-@kernel
+@inlined
 def search(
     quotes: Quotes,
     market: Market,
@@ -100,46 +115,29 @@ def search(
     noise_prior: NoisePrior,
     noise: Noise,
     total_vol: float,
-    debug: Floats,
 ) -> tuple[list[Mode], Floats]:
-    """Fits under the most promising members, and the log evidence of each (-inf if it failed)."""
-    loosest = member(mixture, np.int64(0), total_vol)
+    """Fits under the most promising shapes, and the log evidence of each (-inf if it failed)."""
+    loosest = prior_for(mixture, np.int64(0), total_vol)
     lead, noise = _lead(quotes, market, noise_prior, noise, loosest, total_vol)
-    information, pull = normal_equations(lead.point, lead.jacobian, quotes, lead.missed)
-    count, parameters = len(mixture.means), lead.point.parameters
-    hopes, steps = np.empty(count), np.empty(mixture.means.shape)
-    for index in range(count):
-        prior = member(mixture, index, total_vol)
-        step, _, _, hopes[index] = newton_step(parameters, information, pull, prior)
-        for m in range(len(step)):
-            steps[index, m] = step[m]
-    hopes[0] = -math.inf if not math.isfinite(hopes[0]) else hopes[0]
-    debug[0], debug[1], debug[2] = noise
-    modes, evidence = [lead], np.empty(MOST_MEMBERS + 1)
-    evidence[0] = lead.log_evidence - noise_penalty(noise_prior, noise) if lead.converged else -math.inf
-    best_hope = hopes[0]
-    debug[8] = evidence[0]
-    for _ in range(MOST_MEMBERS):
-        index = np.int64(1)
-        for other in range(2, count):
-            if hopes[other] > hopes[index]:
-                index = other
-        if not hopes[index] > best_hope - HOPELESS:
+    hopes, starts = _forecasts(lead, quotes, mixture, total_vol)
+    variance = error_variances(quotes, noise_prior, noise, 0.0)
+    benchmark = lead.log_evidence - noise_penalty(noise_prior, noise)
+    modes, evidence = [lead], np.empty(MOST_SHAPES)
+    best = evidence[0] = benchmark if lead.converged else -math.inf
+    while len(modes) < MOST_SHAPES:
+        shape: int | np.int64 = np.int64(1)  # A literal would compile its callee again.
+        for other in range(2, len(hopes)):
+            if hopes[other] > hopes[shape]:
+                shape = other
+        if not benchmark + hopes[shape] > best - HOPELESS:
             break
-        prior = member(mixture, index, total_vol)
-        point = point_at(plus(parameters, 1.0, steps[index]), len(lead.point.curve.x), quotes)
-        jacobian = jacobian_at(point)
-        variance = error_variances(quotes, noise_prior, noise, 0.0)
-        mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, 0.3)
-        debug[3] += mode.steps + 1
-        mode, own = _settle(mode, quotes, noise_prior, noise, prior, 0.01)
-        debug[3] += mode.steps
-        log_evidence = mode.log_evidence - noise_penalty(noise_prior, own)
+        hopes[shape] = -math.inf
+        prior = prior_for(mixture, shape, total_vol)
+        point = point_at(starts[shape], len(lead.point.curve.x), quotes)
+        mode = find_mode(point, jacobian_at(point), quotes, variance, noise.stale, prior, 0.3)
+        mode, own_noise = _settle(mode, quotes, noise_prior, noise, prior, 0.01)
+        log_evidence = mode.log_evidence - noise_penalty(noise_prior, own_noise)
         evidence[len(modes)] = log_evidence if mode.converged else -math.inf
-        debug[8 + index] = evidence[len(modes)]
-        debug[4] += 1
+        best = max(best, evidence[len(modes)])
         modes.append(mode)
-        if mode.converged:
-            best_hope = max(best_hope, hopes[0] + log_evidence - evidence[0]) if lead.converged else best_hope
-        hopes[index] = -math.inf
     return modes, evidence[: len(modes)]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.joint.basis import SIZE
+from optrisk.density.joint.compiling import inlined, internal
 from optrisk.density.joint.gaussian import (
     cholesky,
     gram,
@@ -18,7 +18,6 @@ from optrisk.density.joint.gaussian import (
     times,
 )
 from optrisk.density.joint.model import (
-    VECTORISE,
     Curve,
     cdf_derivatives,
     curve_of,
@@ -32,6 +31,7 @@ from optrisk.density.joint.prior import Prior
 from optrisk.density.joint.quotes import Quotes
 
 MOST_STEPS = 40
+STIFFNESS = 200.0  # The precision of the prior's ceiling.
 LARGEST_STEP = 1.5  # In any one log scale or log tilt.
 
 
@@ -51,23 +51,22 @@ class Mode(NamedTuple):
     lower: Floats  # The Cholesky factor of the posterior precision.
     log_evidence: float  # Laplace's approximation.
     converged: bool
-    steps: int
 
 
-@kernel
+@internal
 def point_at(parameters: Floats, nodes: int, quotes: Quotes) -> Point:
     curve = curve_of(parameters, nodes)
     places = positions(curve, quotes.log_strikes)
     return Point(parameters, curve, places, put_prices(curve, quotes.strikes, places))
 
 
-@kernel
+@internal
 def jacobian_at(point: Point) -> Floats:
     table = put_derivatives(point.curve, cdf_derivatives(point.curve))
     return interpolate_rows(table, point.places)
 
 
-@kernel
+@internal
 def quote_prices(point: Point, quotes: Quotes) -> Floats:
     """Each quote's model price, early-exercise premium included."""
     prices = np.empty(len(quotes.row))
@@ -78,31 +77,31 @@ def quote_prices(point: Point, quotes: Quotes) -> Floats:
     return prices
 
 
-@kernel
+@internal
 def _forward_term(point: Point, quotes: Quotes) -> tuple[float, float]:
     """Loss and weight of the log forward's prior: a t with 3 degrees, so quotes can overrule it."""
     spread, square = 3 * quotes.forward_error**2, point.parameters[0] ** 2
     return 2 * math.log1p(square / spread), 4 / (spread + square)
 
 
-@kernel(fastmath=VECTORISE)
-def pull_of(point: Point, jacobian: Floats, quotes: Quotes, weight: Floats, residual: Floats) -> Floats:
-    """J' W r. A call's row of J is the put's, plus the forward in its first column."""
+@internal
+def _pull(point: Point, jacobian: Floats, quotes: Quotes, force: Floats) -> Floats:
+    """J' force. A call's row of J is the put's, plus the forward in its first column."""
     by_strike, pull = np.zeros(len(jacobian)), np.zeros(SIZE)
-    for i in range(len(weight)):
-        by_strike[quotes.row[i]] += weight[i] * residual[i]
-        pull[0] += quotes.is_call[i] * weight[i] * residual[i] * point.curve.forward
+    for i in range(len(force)):
+        by_strike[quotes.row[i]] += force[i]
+        pull[0] += quotes.is_call[i] * force[i] * point.curve.forward
     for row in range(len(jacobian)):
         for m in range(SIZE):
             pull[m] += by_strike[row] * jacobian[row, m]
     return pull
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def normal_equations(
     point: Point, jacobian: Floats, quotes: Quotes, missed: Misses
 ) -> tuple[Floats, Floats]:
-    """J' W J (its lower triangle) and J' W r, for the quotes and the forward's prior."""
+    """J' W J (its lower triangle) and J' force, for the quotes and the forward's prior."""
     by_strike, cross = np.zeros(len(jacobian)), np.zeros(SIZE)
     forward, calls = point.curve.forward, 0.0
     for i in range(len(quotes.row)):
@@ -117,19 +116,21 @@ def normal_equations(
         information[m, 0] += cross[m]
     _, weight = _forward_term(point, quotes)
     information[0, 0] += cross[0] + calls * forward**2 + weight
-    pull = pull_of(point, jacobian, quotes, missed.weight, missed.residual)
+    pull = _pull(point, jacobian, quotes, missed.force)
     pull[0] -= weight * point.parameters[0]
     return information, pull
 
 
-@kernel
+@internal
 def _objective(point: Point, quotes: Quotes, missed: Misses, prior: Prior) -> float:
     offset = plus(point.parameters, -1.0, prior.mean)
     surprise = 0.5 * inner(offset, times(prior.precision, offset))
+    for m in range(SIZE):
+        surprise += 0.5 * STIFFNESS * max(point.parameters[m] - prior.ceiling[m], 0.0) ** 2
     return missed.loss + _forward_term(point, quotes)[0] + surprise
 
 
-@kernel
+@internal
 def newton_step(
     parameters: Floats, information: Floats, pull: Floats, prior: Prior
 ) -> tuple[Floats, Floats, float, float]:
@@ -138,14 +139,23 @@ def newton_step(
     offset = plus(parameters, -1.0, prior.mean)
     restoring = times(prior.precision, offset)
     descent = plus(pull, -1.0, restoring)
-    lower = cholesky(information, prior.precision)
-    step = solve(lower, descent)
+    lower = stiffened = cholesky(information, prior.precision)
+    precision, excess = prior.precision, 0.0
+    for m in range(SIZE):
+        if parameters[m] > prior.ceiling[m]:
+            precision = precision if excess else precision.copy()
+            precision[m, m] += STIFFNESS
+            descent[m] -= STIFFNESS * (parameters[m] - prior.ceiling[m])
+            excess += 0.5 * STIFFNESS * (parameters[m] - prior.ceiling[m]) ** 2
+    if excess:  # The ceiling shapes the step, but must not narrow the bands.
+        stiffened = cholesky(information, precision)
+    step = solve(stiffened, descent)
     promise = 0.5 * inner(step, descent)
     occam = prior.log_weight - half_log_determinant(lower)
-    return step, lower, promise, occam + promise - 0.5 * inner(offset, restoring)
+    return step, lower, promise, occam + promise - excess - 0.5 * inner(offset, restoring)
 
 
-@kernel
+@inlined
 def _bent_back(
     point: Point, trial: Point, jacobian: Floats, lower: Floats, quotes: Quotes, weight: Floats
 ) -> Point:
@@ -154,12 +164,12 @@ def _bent_back(
     excess = np.empty(len(weight))
     for i in range(len(weight)):
         row = quotes.row[i]
-        excess[i] = trial.puts[row] - point.puts[row] - straight[row]
-    correction = solve(lower, pull_of(point, jacobian, quotes, weight, excess))
+        excess[i] = weight[i] * (trial.puts[row] - point.puts[row] - straight[row])
+    correction = solve(lower, _pull(point, jacobian, quotes, excess))
     return point_at(plus(trial.parameters, -1.0, correction), len(point.curve.x), quotes)
 
 
-@kernel
+@internal
 def find_mode(
     point: Point,
     jacobian: Floats,
@@ -180,19 +190,20 @@ def find_mode(
         length = min(1.0, 3 * length)
         for m in range(SIZE):
             length = min(length, LARGEST_STEP / abs(step[m]))
-        trial, bent, improved = point, True, False
+        # Try the step, then the step bent back, then both again with a shorter step.
+        trial, straight, improved = point, True, False
         while not improved and length > 1e-4:
-            if bent:
+            if straight:
                 trial = point_at(plus(point.parameters, length, step), len(point.curve.x), quotes)
             else:
                 trial = _bent_back(point, trial, jacobian, lower, quotes, missed.weight)
-            bent = not bent
+            straight = not straight
             tried = misses(quotes, quote_prices(trial, quotes), variance, stale)
             value = _objective(trial, quotes, tried, prior)
             improved = value < objective - 0.4 * length * promise
             if improved:
                 point, missed, objective = trial, tried, value
-            elif bent:
+            elif straight:
                 length *= 0.35
         if not improved:
             break
@@ -201,4 +212,4 @@ def find_mode(
     log_evidence = gain - promise - missed.loss - _forward_term(point, quotes)[0]
     # What is left moves nothing by more than its own standard error.
     converged = promise < 0.5 and math.isfinite(log_evidence)
-    return Mode(point, jacobian, missed, lower, log_evidence, converged, steps)
+    return Mode(point, jacobian, missed, lower, log_evidence, converged)

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.forward import median
 from optrisk.density.joint.basis import CENTRE, FIRST_TILT, SCALE_BASIS, SCORES, SIZE, STEP
+from optrisk.density.joint.compiling import internal
 from optrisk.density.joint.gaussian import cholesky, gram, plus, solve, times
 from optrisk.density.joint.model import interpolate_rows
+from optrisk.density.joint.prior import Prior
 from optrisk.density.joint.quotes import PRICE, Quotes, time_value
 from optrisk.pricing.black import implied_total_vol, norm_pdf
 
@@ -20,8 +21,8 @@ MEAN_SCALE[:, 1:FIRST_TILT] = [
 ]
 
 
-@kernel
-def smile(quotes: Quotes, variance: Floats) -> tuple[Floats, Floats, Floats]:
+@internal
+def _smile(quotes: Quotes, variance: Floats) -> tuple[Floats, Floats, Floats]:
     """Score, log total volatility and its variance, for each time value clear of the noise."""
     size, count = len(variance), 0
     scores, log_vols, doubts = np.empty(size), np.empty(size), np.empty(size)
@@ -39,9 +40,13 @@ def smile(quotes: Quotes, variance: Floats) -> tuple[Floats, Floats, Floats]:
     return scores[:count], log_vols[:count], doubts[:count]
 
 
-@kernel
-def central_vol(log_vols: Floats, doubts: Floats) -> float:
-    """The median of the better-determined half of the volatilities, which lie near the money."""
+@internal
+def central_vol(quotes: Quotes, variance: Floats) -> float:
+    """The median of the better-determined half of the total volatilities, which lie near the
+    money. NaN unless two quotes have a clear time value."""
+    _, log_vols, doubts = _smile(quotes, variance)
+    if len(log_vols) < 2:
+        return math.nan
     best, count, limit = np.empty(len(doubts)), 0, median(doubts)
     for i in range(len(doubts)):
         if doubts[i] <= limit:
@@ -50,24 +55,22 @@ def central_vol(log_vols: Floats, doubts: Floats) -> float:
     return math.exp(median(best[:count]))
 
 
-@kernel
-def first_parameters(
-    scores: Floats, log_vols: Floats, doubts: Floats, mean: Floats, precision: Floats
-) -> Floats:
+@internal
+def first_parameters(quotes: Quotes, variance: Floats, prior: Prior) -> Floats:
     """A robust regression: a strike's volatility is about the mean scale on the way to it."""
+    scores, log_vols, doubts = _smile(quotes, variance)
     places = np.empty(len(scores))
     for i in range(len(scores)):
         places[i] = CENTRE + scores[i] / STEP
     rows = interpolate_rows(MEAN_SCALE, places)
-    surprise = plus(log_vols, -1.0, times(rows, mean))
+    surprise = plus(log_vols, -1.0, times(rows, prior.mean))
     change, weights, tolerance = np.zeros(SIZE), np.empty(len(scores)), 0.3
     for _ in range(3):
         explained, pull = times(rows, change), np.zeros(SIZE)
         for i in range(len(scores)):
-            variance = doubts[i] + tolerance**2
-            weights[i] = 1 / (variance + 0.5 * (surprise[i] - explained[i]) ** 2)
+            weights[i] = 1 / (doubts[i] + tolerance**2 + 0.5 * (surprise[i] - explained[i]) ** 2)
             for m in range(SIZE):
                 pull[m] += weights[i] * surprise[i] * rows[i, m]
-        change = solve(cholesky(gram(rows, weights), precision), pull)
+        change = solve(cholesky(gram(rows, weights), prior.precision), pull)
         tolerance *= 0.25
-    return plus(mean, 1.0, change)
+    return plus(prior.mean, 1.0, change)

@@ -9,11 +9,10 @@ import math
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
 from optrisk.density.joint.basis import CENTRE, SIZE, STEP
+from optrisk.density.joint.compiling import internal
 from optrisk.density.joint.gaussian import variances
 from optrisk.density.joint.model import (
-    VECTORISE,
     Curve,
     cdf_derivatives,
     interpolate,
@@ -26,10 +25,16 @@ from optrisk.density.metrics import cumulative, expected_shortfall, moments, qua
 
 POINTS = 301
 NORMAL_95 = 1.6448536269514722
+# Laplace's approximation ignores doubt about the noise and the tails' skew. This factor brings
+# coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
+WIDENING = 1.12
+# The relative doubt in the part of a moment that no quoted option pins.
+VARIANCE_DOUBT, SKEW_DOUBT = 0.08, 0.2
+GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can move a metric.
 BANDED = ("var", "es", "vol", "skew")
 
 
-@kernel
+@internal
 def _common_grid(modes: list[Mode], weights: Floats) -> Floats:
     """Log x at the fits' mean quantiles, closer in the middle and stretched to hold every tail."""
     last = len(modes[0].point.curve.x) - 1
@@ -52,9 +57,12 @@ def _common_grid(modes: list[Mode], weights: Floats) -> Floats:
     return grid
 
 
-@kernel
+@internal
 def _banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
-    """The quantile, the mean below it, log deviation and asinh skewness: scales of even doubt."""
+    """Logs of the quantile, the mean below it and the deviation, and asinh of the skewness.
+
+    On these scales their doubt is nearly normal.
+    """
     cdf = cumulative(x, pdf)
     _, deviation, skewness, _, _, _ = moments(x, pdf)
     values = np.empty(len(BANDED))
@@ -64,7 +72,7 @@ def _banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
     return values
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def _metric_gradients(curve: Curve, of_cdf: Floats, values: Floats, tail_level: float) -> Floats:
     """The gradients of `_banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx."""
     gradients = np.zeros((len(BANDED), SIZE))
@@ -86,7 +94,7 @@ def _metric_gradients(curve: Curve, of_cdf: Floats, values: Floats, tail_level: 
     return gradients
 
 
-@kernel(fastmath=VECTORISE)
+@internal
 def _log_density_variances(mode: Mode, of_cdf: Floats) -> Floats:
     """At each node. The density's gradient is the slope of the CDF's."""
     nodes = len(of_cdf)
@@ -99,7 +107,7 @@ def _log_density_variances(mode: Mode, of_cdf: Floats) -> Floats:
     return variances(mode.lower, gradients)
 
 
-@kernel
+@internal
 def _density(curve: Curve, places: Floats, x: Floats) -> Floats:
     """The density at x, which lies at `places` on the curve's grid; none is left beyond it."""
     nodes = len(curve.x)
@@ -112,7 +120,7 @@ def _density(curve: Curve, places: Floats, x: Floats) -> Floats:
     return _normalised(x, pdf)
 
 
-@kernel
+@internal
 def _normalised(x: Floats, pdf: Floats) -> Floats:
     mass = cumulative(x, pdf)[-1]
     for k in range(len(x)):
@@ -120,9 +128,35 @@ def _normalised(x: Floats, pdf: Floats) -> Floats:
     return pdf
 
 
-@kernel
+@internal
+def _extrapolated(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> tuple[float, float]:
+    """How much log deviation and asinh skewness owe to the tails' shape beyond the `quoted` range.
+
+    At distance d past an end strike that is u from the mean, its option pins the terms of
+    (u + d)ⁿ that are linear in d. That leaves d² of the variance and 3ud² + d³ of the third moment.
+    """
+    gain, deviation, skewness, _, _, _ = moments(x, pdf)
+    second = left = right = 0.0
+    for k in range(1, len(x) - 1):
+        end = min(max(x[k], quoted[0]), quoted[1])
+        d, u = (x[k] - end) / deviation, (end - 1 - gain) / deviation
+        mass = 0.5 * pdf[k] * (x[k + 1] - x[k - 1])
+        second += mass * d * d
+        if d < 0.0:
+            left += mass * d * d * (3 * u + d)
+        else:
+            right += mass * d * d * (3 * u + d)
+    return 0.5 * second, math.hypot(left, right) / math.hypot(1.0, skewness)
+
+
+@internal
 def summarise(
-    modes: list[Mode], weights: Floats, tail_level: float, curves: Floats, bands: Floats
+    modes: list[Mode],
+    weights: Floats,
+    quoted: tuple[float, float],
+    tail_level: float,
+    curves: Floats,
+    bands: Floats,
 ) -> float:
     """Fill `curves` with x, the density and its band, and `bands` with the ends of each
     metric's, on the scales of `_banded_metrics`. Return the forward."""
@@ -153,14 +187,23 @@ def summarise(
     stretch = forward / (1 + moments(x, pdf)[0])
     for k in range(POINTS):
         deviation = math.sqrt(max(second[k] - pdf[k] ** 2, 0.0))
-        reach = NORMAL_95 * deviation / (3 * pdf[k]) if pdf[k] > 0.0 else 0.0
+        reach = WIDENING * NORMAL_95 * deviation / (3 * pdf[k]) if pdf[k] > 0.0 else 0.0
         x[k] *= stretch
         pdf[k] /= stretch
         # On a cube-root scale, where a positive quantity's doubt is nearly normal.
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
     values = _banded_metrics(x, pdf, tail_level)
+    of_vol, of_skew = _extrapolated(x, pdf, quoted)
+    of_quantile = GRID_ERROR * min(math.exp(values[2]), 1.0)
+    further = (
+        of_quantile,
+        of_quantile,
+        GRID_ERROR + VARIANCE_DOUBT * of_vol,
+        GRID_ERROR + SKEW_DOUBT * of_skew,
+    )
     for k in range(len(BANDED)):
-        reach = NORMAL_95 * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
+        deviation = WIDENING * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
+        reach = NORMAL_95 * math.hypot(deviation, further[k])
         bands[0, k], bands[1, k] = values[k] - reach, values[k] + reach
     return forward
