@@ -6,6 +6,7 @@ import typer
 
 from optrisk.cli import config, ipca, rnd, run
 from optrisk.errors import OptriskError
+from optrisk.short_process import collect_rarely
 
 app = typer.Typer(
     help="Risk-neutral densities and option factor models.",
@@ -25,6 +26,7 @@ app.command(
 
 
 def main() -> None:
+    collect_rarely()
     try:
         app()
     except (OptriskError, OSError) as error:

@@ -11,6 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from optrisk.errors import OptriskError
+from optrisk.short_process import collect_rarely
 
 _BLAS_THREADS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
 
@@ -21,6 +22,7 @@ def job(snakemake: Any) -> Iterator[dict[str, Any]]:
 
     BLAS gets one thread: jobs already fill the cores, and sums then do not depend on `-j`.
     """
+    collect_rarely()
     logging.basicConfig(filename=snakemake.log[0], filemode="w", format="%(message)s")
     logging.getLogger("optrisk").setLevel(logging.INFO)
     logging.captureWarnings(True)
