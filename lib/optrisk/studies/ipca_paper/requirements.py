@@ -25,12 +25,15 @@ _SOURCES = {
 
 
 def require_periods(count: int, least: int = MIN_PERIODS) -> None:
+    if count == 0:
+        raise InsufficientData(
+            "Needs daily quotes of the index's monthly options, with a dividend yield or with "
+            "calls and puts at the same strikes. No return is left; ipca/samples/ counts what "
+            "each filter dropped."
+        )
     if count < least:
         raise InsufficientData(
-            f"Needs at least {least} periods of index option returns, and the sample has {count}. "
-            "Returns need quotes of the index's monthly contracts on consecutive trading days, "
-            "with a dividend yield or with calls and puts at the same strikes; "
-            "ipca/samples/ counts what each filter dropped."
+            f"Needs {least} periods of index option returns, and the sample has {count}."
         )
 
 
