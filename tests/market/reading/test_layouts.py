@@ -145,7 +145,7 @@ def test_spx_and_spxw_never_share_a_chain(tmp_path):
 
 
 def test_puts_on_the_left_are_not_taken_for_calls(tmp_path):
-    with pytest.raises(InputError, match="rise with the strike"):
+    with pytest.raises(InputError, match="puts on the left"):
         read(tmp_path, "Bid,Ask,Strike,Bid,Ask\n1,2,90,11,12\n4,5,100,4,5\n")
 
 

@@ -52,8 +52,11 @@ class QuoteRows:
 
     def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "call_bid" in rows or "call_price" in rows:
-            if self._table.has("Ask#2") and {"call_ask", "put_ask", "strike"} <= set(rows):
-                self._check_sides(rows)
+            if self._table.has("Ask#2") and self._has_puts_on_the_left(rows):
+                raise InputError(
+                    f"{self._table.name} seems to have its puts on the left, where calls belong. "
+                    "Name the columns call_bid, call_ask, put_bid and put_ask."
+                )
             return stack([self._side(rows, side) for side in SIDES])
         return self._with_bid_and_ask(rows)
 
@@ -65,13 +68,13 @@ class QuoteRows:
         quotes["type"] = constant(SIDES[side], len(quotes))
         return self._with_bid_and_ask(quotes)
 
-    def _check_sides(self, rows: pd.DataFrame) -> None:
-        gap = rows["call_ask"] - rows["put_ask"]
-        if (gap.diff() * rows["strike"].diff()).pipe(np.sign).sum() > 0:
-            raise InputError(
-                f"{self._table.name}: the prices on the left rise with the strike, as puts' do. "
-                "Name the columns call_bid, call_ask, put_bid and put_ask."
-            )
+    def _has_puts_on_the_left(self, rows: pd.DataFrame) -> bool:
+        """By the headers, or else because those prices rise with the strike."""
+        calls, puts = self._table.find("Calls"), self._table.find("Puts")
+        if calls is not None and puts is not None:
+            return puts < calls
+        prices = rows.reindex(columns=["strike", "call_ask", "put_ask"]).diff()
+        return np.sign((prices["call_ask"] - prices["put_ask"]) * prices["strike"]).sum() > 0
 
     def _with_bid_and_ask(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "price" in rows:
