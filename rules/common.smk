@@ -58,6 +58,11 @@ def growing(amount):
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
+def one_of(names):
+    """A wildcard's pattern; with no names it matches nothing."""
+    return "|".join(names) or "(?!)"
+
+
 def offer(*names):
     """Record that the source supplies these tables or series."""
     SUPPLIED.update(names)

@@ -111,6 +111,7 @@ rule table5:
         draft=draft("table5"),
     log:
         f"{LOGS}/table5.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -159,6 +160,7 @@ rule tables9_14:
         f"{LOGS}/{{exhibit}}.log",
     wildcard_constraints:
         exhibit="|".join(CRASH_RISK),
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -211,6 +213,7 @@ rule table18:
         draft=draft("table18"),
     log:
         f"{LOGS}/table18.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -232,6 +235,7 @@ rule sorted_portfolios:
         portfolios=f"{ESTIMATES}/portfolios.parquet",
     log:
         f"{LOGS}/estimates/portfolios.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -254,6 +258,7 @@ rule table19:
         draft=draft("table19"),
     log:
         f"{LOGS}/table19.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -273,6 +278,7 @@ rule table20:
         draft=draft("table20"),
     log:
         f"{LOGS}/table20.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -291,6 +297,7 @@ rule table21:
         draft=draft("table21"),
     log:
         f"{LOGS}/table21.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -311,6 +318,7 @@ rule table22:
         draft=draft("table22"),
     log:
         f"{LOGS}/table22.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -335,6 +343,7 @@ rule table23:
         draft=draft("table23"),
     log:
         f"{LOGS}/table23.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -357,6 +366,7 @@ rule figure3:
         draft=draft("figure3"),
     log:
         f"{LOGS}/figure3.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -375,6 +385,7 @@ rule figure4:
         draft=draft("figure4"),
     log:
         f"{LOGS}/figure4.log",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:
@@ -395,6 +406,7 @@ rule figures5_7:
         f"{LOGS}/{{exhibit}}.log",
     wildcard_constraints:
         exhibit="|".join(PORTFOLIO_FIGURES),
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:

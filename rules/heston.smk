@@ -37,6 +37,7 @@ rule heston_figure:
         f"{LOGS}/{{name}}.log",
     wildcard_constraints:
         name="figure1|figure2",
+    localrule: True
     conda:
         "../envs/analysis.yaml"
     resources:

@@ -134,6 +134,7 @@ rule ipca_observed:
         observed=f"{IPCA_RESULTS}/observed.parquet",
     log:
         f"{LOGS}/ipca/observed.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
     resources:

@@ -30,7 +30,7 @@ rule publish_table:
     log:
         f"{LOGS}/publish/{{name}}.log",
     wildcard_constraints:
-        name="|".join(TABLES) or "table",
+        name=one_of(TABLES),
     conda:
         "../envs/core.yaml"
     localrule: True
@@ -45,7 +45,7 @@ use rule publish_table as publish_figure with:
     output:
         files=multiext(f"{RESULTS}/{{name}}", ".pdf", ".png", ".csv"),
     wildcard_constraints:
-        name="|".join(FIGURES) or "figure",
+        name=one_of(FIGURES),
 
 
 checkpoint inventory:
@@ -67,8 +67,16 @@ checkpoint inventory:
         "../scripts/report/inventory.py"
 
 
+def quote_records(ending, applies):
+    return [f"{DATA}/quotes/{year}.{ending}" for year in YEARS if applies]
+
+
 rule report:
     input:
+        reader_notes=quote_records("notes.txt", "quotes" in USERS_FILES),
+        unusable=quote_records("dropped.csv", WRDS_OFFERS),
+        downloads=[wrds_listings("quotes", year)[0] for year in YEARS if SOURCE == "wrds"],
+        ipca_counts=[f"{IPCA_RESULTS}/samples/monthly.counts.csv"] * supplied("index"),
         inventory=f"{RESULTS}/exhibits.csv",
         drafts=list(DRAFTS.values()),
         counts=expand(rules.chains.output.counts, sample="", year=YEARS),

@@ -39,6 +39,7 @@ if SERIES_FILES:
             f"{LOGS}/series/{{series}}.log",
         wildcard_constraints:
             series="|".join(SERIES_FILES),
+        localrule: True
         conda:
             "../envs/core.yaml"
         resources:

@@ -68,6 +68,7 @@ if SOURCE == "simulated":
             **{name: f"{DATA}/series/{name}.parquet" for name in SIMULATED_SERIES},
         log:
             f"{LOGS}/simulated/series.log",
+        localrule: True
         conda:
             "../envs/core.yaml"
         resources:

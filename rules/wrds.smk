@@ -186,7 +186,7 @@ if WRDS_OFFERS:
         log:
             f"{LOGS}/wrds/{{table}}/{{year}}.log",
         wildcard_constraints:
-            table="|".join(WRDS_TABLES) or "(?!)",
+            table=one_of(WRDS_TABLES),
         conda:
             "../envs/core.yaml"
         resources:
@@ -206,7 +206,7 @@ if WRDS_OFFERS:
         log:
             f"{LOGS}/wrds/{{table}}.log",
         wildcard_constraints:
-            table="|".join(WRDS_SERIES) or "(?!)",
+            table=one_of(WRDS_SERIES),
         localrule: True
         conda:
             "../envs/core.yaml"

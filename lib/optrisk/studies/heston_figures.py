@@ -21,7 +21,7 @@ NOTES = [
 def figure1(losses: pd.DataFrame) -> Figure:
     return _loss_figure(
         losses,
-        "Figure 1. The quantile-to-quantile loss of each recovered density",
+        "The quantile-to-quantile loss of each recovered density",
         {f"q{level}": str(level) for level in range(10, 100, 10)},
         "Quantile (%)",
         "Mean absolute error of the quantile of S(T)/S",
@@ -31,7 +31,7 @@ def figure1(losses: pd.DataFrame) -> Figure:
 def figure2(losses: pd.DataFrame) -> Figure:
     return _loss_figure(
         losses,
-        "Figure 2. The density divergence loss of each recovered density",
+        "The density divergence loss of each recovered density",
         {"l2": "L²", "kl": "KL", "js": "JS", "wasserstein": "W", "hellinger": "H"},
         "L² distance, Kullback-Leibler, Jensen-Shannon, Wasserstein, Hellinger",
         "Mean divergence from the true density of S(T)/S",

@@ -1,4 +1,4 @@
-"""What the density study's sample holds, and what it lost on the way."""
+"""What each study's sample holds, and what it lost on the way."""
 
 import pandas as pd
 
@@ -19,8 +19,22 @@ def filter_table(counts: pd.DataFrame) -> Table:
         for panel, names in panels.items()
         for name in names
     ]
-    note = "A quote counts under the first filter that it fails. The IPCA sample is in its Table 1."
+    note = "A quote counts under the first filter that it fails."
     return Table("Quotes in the density study", table_frame(lines), [note], COUNTS)
+
+
+def unusable_table(dropped: pd.DataFrame) -> Table:
+    """`dropped` stacks each year's `reason, rows`."""
+    totals = dropped["rows"].astype(int).groupby(dropped["reason"], sort=False).sum()
+    rows = {**totals.to_dict(), "all": totals.sum()}
+    lines = [("", reason, "", {"Quotes": count}) for reason, count in rows.items()]
+    return Table("OptionMetrics quotes that could not be used", table_frame(lines), [], COUNTS)
+
+
+def ipca_table(counts: pd.DataFrame) -> Table:
+    """`counts` has `panel, row, count`."""
+    lines = [(panel, row, "", {"Count": int(count)}) for panel, row, count in counts.to_numpy()]
+    return Table("The monthly IPCA sample", table_frame(lines), [], COUNTS)
 
 
 def fit_table(fits: pd.DataFrame, skipped: pd.DataFrame) -> Table:

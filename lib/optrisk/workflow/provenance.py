@@ -3,11 +3,13 @@
 import json
 import platform
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+from optrisk.atomic import PathLike
 
 LIBRARIES = ["numpy", "scipy", "pandas", "pyarrow", "duckdb", "numba", "cvxopt", "statsmodels"]
 LIBRARIES += ["linearmodels", "arch", "scikit-learn", "matplotlib", "snakemake", "optrisk"]
@@ -28,14 +30,26 @@ def commit(root: Path) -> str:
     return "none: not run from git"
 
 
-def provenance(settings: Mapping[str, Any], commit: str) -> dict[str, str]:
-    return {
+def provenance(
+    settings: Mapping[str, Any],
+    commit: str,
+    reader_notes: Iterable[PathLike],
+    downloads: Iterable[PathLike],
+) -> dict[str, str]:
+    """`reader_notes` are files of sentences on users' quotes; `downloads` list those from WRDS."""
+    notes = [line for file in reader_notes for line in Path(file).read_text("utf-8").splitlines()]
+    entries = [entry for file in downloads for entry in json.loads(Path(file).read_bytes())]
+    facts = {
         "Source": settings["source"],
+        "Files": ", ".join(settings["files"]["quotes"]) if settings["source"] == "files" else "",
+        "On reading": " ".join(dict.fromkeys(notes)),
+        "Downloaded": ", ".join(sorted({entry["downloaded"][:10] for entry in entries})),
         "Seed": str(settings["seed"]),
         "Commit": commit,
         "Versions": _versions(),
         "Built": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
     }
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def _versions() -> str:
