@@ -104,9 +104,24 @@ def _test(
     problem = Problem(sample, replace(search, tolerance=tolerance, starts=starts))
     gammas = Resampler(problem, gamma, tested, plan).refit_all()
     # The rest of the normalisation is a rotation, which leaves both statistics as they are.
-    draws = np.sum(orthonormal(problem.to_original(gammas), sample.latent)[:, tested] ** 2, axis=1)
+    loadings = orthonormal(problem.to_original(gammas), sample.latent)
+    if plan.scheme == "wild" and sample.latent:
+        loadings[:, :, : sample.latent] = _on_scale_of_fit(problem, gamma, gammas)
+    draws = np.sum(loadings[:, tested] ** 2, axis=1)
     observed = float(np.sum(gamma[tested] ** 2))
     return BootstrapTest(null, observed, float(np.mean(draws > observed)), plan.scheme, draws)
+
+
+def _on_scale_of_fit(problem: Problem, gamma: Floats, gammas: Floats) -> Floats:
+    """Each draw's latent loadings, rotated and scaled so that its betas match the fit's in size.
+
+    Imposing Γ'Γ = I afresh would shrink the draws: their loadings carry the fit's noise as well as
+    their own, and among nearly collinear characteristics noise is much of a loading's length.
+    """
+    axes, scale = np.linalg.qr(np.linalg.solve(problem.basis, gamma[:, : problem.latent]))
+    drawn = np.linalg.qr(gammas[:, :, : problem.latent]).Q
+    left, _, right = np.linalg.svd(drawn.mT @ axes)
+    return problem.basis @ drawn @ left @ right @ scale
 
 
 class Resampler:
