@@ -37,8 +37,6 @@ rule activity:
         quotes=market("quotes", [0]),
     output:
         activity=f"{RESULTS}/activity/{{year}}.parquet",
-    params:
-        settings=tracked("densities/activity.py"),
     log:
         f"{LOGS}/activity/{{year}}.log",
     conda:
@@ -46,6 +44,8 @@ rule activity:
     resources:
         mem_mb=growing(2000),
         runtime=growing(15),
+    params:
+        settings=tracked("densities/activity.py"),
     script:
         "../scripts/densities/activity.py"
 
@@ -65,6 +65,13 @@ rule chains:
         chains=f"{RESULTS}/{{sample}}chains/{{year}}.parquet",
         counts=f"{RESULTS}/{{sample}}chains/{{year}}.filters.csv",
         skipped=f"{RESULTS}/{{sample}}chains/{{year}}.skipped.csv",
+    log:
+        f"{LOGS}/{{sample}}chains/{{year}}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
     params:
         settings=lambda wildcards: chain_settings(
             "densities/chains.py",
@@ -74,13 +81,6 @@ rule chains:
                 else {"every_day": config["density"]["every_day"]}
             ),
         ),
-    log:
-        f"{LOGS}/{{sample}}chains/{{year}}.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
     script:
         "../scripts/densities/chains.py"
 
@@ -97,8 +97,6 @@ rule densities:
     output:
         densities=kept(f"{SHARD}.parquet"),
         skipped=kept(f"{SHARD}.skipped.csv"),
-    params:
-        settings=fit_settings,
     log:
         SHARD.replace(RESULTS, LOGS, 1) + ".log",
     conda:
@@ -107,6 +105,8 @@ rule densities:
     resources:
         mem_mb=growing(3000),
         runtime=growing(60),
+    params:
+        settings=fit_settings,
     script:
         "../scripts/densities/fit.py"
 
@@ -120,8 +120,6 @@ if SHARDS > 1:
         output:
             densities=f"{FITS}.parquet",
             skipped=f"{FITS}.skipped.csv",
-        params:
-            settings=tracked("densities/join_shards.py"),
         log:
             f"{LOGS}/{{sample}}rnd/{{method}}/{{year}}.log",
         conda:
@@ -129,5 +127,7 @@ if SHARDS > 1:
         resources:
             mem_mb=growing(2000),
             runtime=growing(20),
+        params:
+            settings=tracked("densities/join_shards.py"),
         script:
             "../scripts/densities/join_shards.py"

@@ -25,18 +25,18 @@ rule publish_table:
         draft=draft_to_publish,
     output:
         files=multiext(f"{RESULTS}/{{name}}", ".csv", ".tex"),
-    params:
-        settings=tracked("report/publish.py"),
     log:
         f"{LOGS}/publish/{{name}}.log",
     wildcard_constraints:
         name=one_of(TABLES),
+    localrule: True
     conda:
         "../envs/core.yaml"
-    localrule: True
     resources:
         mem_mb=growing(200),
         runtime=growing(2),
+    params:
+        settings=tracked("report/publish.py"),
     script:
         "../scripts/report/publish.py"
 
@@ -53,16 +53,16 @@ checkpoint inventory:
         drafts=list(DRAFTS.values()),
     output:
         inventory=f"{RESULTS}/exhibits.csv",
-    params:
-        settings=tracked("report/inventory.py", names=list(DRAFTS), unsupplied=UNSUPPLIED),
     log:
         f"{LOGS}/inventory.log",
+    localrule: True
     conda:
         "../envs/core.yaml"
-    localrule: True
     resources:
         mem_mb=growing(500),
         runtime=growing(5),
+    params:
+        settings=tracked("report/inventory.py", names=list(DRAFTS), unsupplied=UNSUPPLIED),
     script:
         "../scripts/report/inventory.py"
 
@@ -86,21 +86,24 @@ rule report:
         ),
     output:
         report=f"{RESULTS}/report.html",
+    log:
+        f"{LOGS}/report.log",
+    localrule: True
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         settings=tracked(
             "report/page.py",
-            assets=[PACKAGE / "report/page.html.jinja", *PACKAGE.glob("report/published/**/*.csv")],
+            assets=[
+                PACKAGE / "report/page.html.jinja",
+                *PACKAGE.glob("report/published/**/*.csv"),
+            ],
             names=list(DRAFTS),
             config=config,
             commit=commit(ROOT),
         ),
-    log:
-        f"{LOGS}/report.log",
-    conda:
-        "../envs/analysis.yaml"
-    localrule: True
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
     script:
         "../scripts/report/page.py"

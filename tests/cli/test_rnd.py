@@ -3,10 +3,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support.chains import black_scholes_chain, stack
 
 from optrisk.cli.main import main
 from optrisk.density.registry import METHODS
+from support.chains import black_scholes_chain, stack
 
 KEYS = ["underlying", "date", "expiry", "settlement", "method"]
 COLUMNS = ["underlying", "date", "expiry", "type", "strike", "bid", "ask", "spot", "rate", "style"]

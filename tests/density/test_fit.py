@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from scipy import stats
-from support.chains import black_scholes_chain, stack
 
 from optrisk.density import fit, fit_density, svi
 from optrisk.density.fit import fit_chains
 from optrisk.density.registry import METHODS
 from optrisk.errors import FitError, InputError
+from support.chains import black_scholes_chain, stack
 
 LOGNORMAL = stats.lognorm(0.2 * np.sqrt(91 / 365), scale=np.exp(0.03 * 91 / 365))
 

@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
-from support.chains import black_scholes_chain, stack
 
 from optrisk.market.activity import daily_activity
 from optrisk.market.tables import write_table
 from optrisk.storage import read_parquet
 from optrisk.studies.chains import KEPT, READ, write_chains
+from support.chains import black_scholes_chain, stack
 
 DATES = ["2018-12-03", "2018-12-04", "2018-12-12", "2018-12-31"]  # The 5th was a day of mourning.
 

@@ -17,9 +17,10 @@ ROWS_SHOWN = 12
 def command(
     files: Annotated[list[Path], Argument(help="Quotes: CSV, Parquet or a vendor's download.")],
     out: Annotated[Path, Option(help="The folder for metrics, densities and skipped chains.")],
-    method: Annotated[list[str], Option(help=f"{', '.join(METHODS)} or all. May be repeated.")] = [
-        DEFAULT_METHOD
-    ],  # noqa: B006
+    method: Annotated[
+        list[str] | None,
+        Option(help=f"{', '.join(METHODS)} or all. May be repeated. [default: {DEFAULT_METHOD}]"),
+    ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Threads. [default: all cores]")] = None,
     spot: Annotated[float | None, Option(help="The underlying's price.")] = None,
     rate: Annotated[float | None, Option(help="Annual, continuous, decimal: 0.04.")] = None,
@@ -31,8 +32,8 @@ def command(
     dividends: Annotated[Path | None, Option(help="A table: underlying, ex_date, amount.")] = None,
     underlying: Annotated[str | None, Option(help="The underlying's symbol.")] = None,
     column: Annotated[
-        list[str], Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
-    ] = [],  # noqa: B006
+        list[str] | None, Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
+    ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="For dates such as 01/02/2024.")
     ] = None,
@@ -51,7 +52,7 @@ def command(
     from optrisk.market.tables import chain_starts
     from optrisk.studies.rnd_folder import write_rnd_folder
 
-    names = _methods(method)
+    names = _methods(method or [DEFAULT_METHOD])
     given = Given(
         spot=spot,
         rate=rate,
@@ -61,7 +62,7 @@ def command(
         style=style,
         dividend_yield=dividend_yield,
         underlying=underlying,
-        columns=_column_map(column),
+        columns=_column_map(column or []),
         date_order=date_order,
     )
     read = read_quotes(files, given)
@@ -123,7 +124,7 @@ def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
         fits, reasons = metrics[metrics["method"] == method], skipped[skipped["method"] == method]
         line = f"{method}: {len(fits):,} fitted, {len(reasons):,} skipped"
         if fits["repriced"].notna().any():
-            line += f"; {fits['repriced'].mean():.1%} of out-of-the-money quotes repriced within their spread"
+            line += f"; {fits['repriced'].mean():.1%} repriced within the spread"
         if fits["screened"].sum():
             line += f"; {fits['screened'].sum():,.0f} quotes screened out"
         if fits.empty:

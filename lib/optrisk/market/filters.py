@@ -68,7 +68,8 @@ def filter_quotes(quotes: pd.DataFrame, filters: Filters) -> Filtered:
         if out_of_range[starts[i]]:
             return f"{range_name} ({days[starts[i]]:.0f})"
         if few[i]:
-            return f"{calls[i]} calls and {puts[i]} puts have usable quotes; needs {filters.min_each_side} of each"
+            usable = f"{calls[i]} calls and {puts[i]} puts have usable quotes"
+            return f"{usable}; needs {filters.min_each_side} of each"
         return (
             f"{out_calls[i]} calls and {out_puts[i]} puts are out of the money with usable quotes; "
             f"needs {filters.min_out_of_money} of each"
