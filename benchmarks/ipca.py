@@ -19,7 +19,9 @@ from optrisk.studies.ipca_paper.specifications import BASELINE, SPECIFICATIONS
 
 FACTORS = 3
 TOLERANCE = 1e-5  # The package's default.
-DRAWS, PEER_DRAWS = 1000, 5
+DRAWS, PEER_DRAWS = 1000, 3
+# Some of the package's draws run for minutes. Cutting them short understates its time.
+PEER_DRAW_ITERATIONS = 100
 PEER = "ipca 0.6.7"
 
 
@@ -71,16 +73,18 @@ def compare(label: str, frame: pd.DataFrame, names: list[str]) -> Iterator[Measu
         peers[intercept].fit(x, y, keys.to_numpy(copy=True))
 
     def seconds_a_draw(ours, theirs) -> tuple[float, float]:
-        return cpu_seconds(ours, 2) / DRAWS, cpu_seconds(theirs, 1) / PEER_DRAWS
+        for peer in peers.values():
+            peer.max_iter = PEER_DRAW_ITERATIONS
+        return cpu_seconds(ours, 1) / DRAWS, cpu_seconds(theirs, 1) / PEER_DRAWS
 
     vega = names.index("vega")
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         # The least of several calls, so that neither side pays for compilation.
         seconds = {
-            "IPCA fit": (cpu_seconds(lambda: fit(False)), cpu_seconds(lambda: fit_peer(False))),
+            "IPCA fit": (cpu_seconds(lambda: fit(False)), cpu_seconds(lambda: fit_peer(False), 2)),
             "IPCA fit with alpha": (
                 cpu_seconds(lambda: fit(True)),
-                cpu_seconds(lambda: fit_peer(True)),
+                cpu_seconds(lambda: fit_peer(True), 2),
             ),
             "IPCA alpha test, a draw": seconds_a_draw(
                 lambda: fits[True].test_alpha(DRAWS), lambda: peers[True].BS_Walpha(PEER_DRAWS)
@@ -91,7 +95,7 @@ def compare(label: str, frame: pd.DataFrame, names: list[str]) -> Iterator[Measu
             ),
         }
         seconds["IPCA alpha test, a draw of the package's scheme"] = (
-            cpu_seconds(lambda: fits[True].test_alpha(DRAWS, scheme="package"), 2) / DRAWS,
+            cpu_seconds(lambda: fits[True].test_alpha(DRAWS, scheme="package"), 1) / DRAWS,
             seconds["IPCA alpha test, a draw"][1],
         )
     for stage, (ours, theirs) in seconds.items():

@@ -62,7 +62,10 @@ def main() -> None:
     sizes = {"draws": options.draws, "periods": options.periods}
     runs = [("size", False, options.panels), ("power", True, max(options.panels // 4, 1))]
     print(f"Simulated panels: rejections at the {LEVEL:.0%} level\n")
-    print("| Measure | Kind | Panels | Alpha | Characteristic | The same, package's scheme | |")
+    tests = [
+        test + end for end in ("", ", package's scheme") for test in ("Alpha", "Characteristic")
+    ]
+    print(f"| Measure | Kind | Panels | {' | '.join(tests)} |")
     print("|---" * 7 + "|")
     with threadpool_limits(1):
         for (measure, planted, panels), kind in product(runs, options.kinds):
