@@ -12,7 +12,8 @@ ROOT = Path(workflow.basedir)
 if (ROOT / "lib").is_dir():
     # Jobs must run the code that is hashed, even if another optrisk is installed.
     sys.path.insert(0, str(ROOT / "lib"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
+    search = filter(None, [sys.path[0], os.getenv("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(search))
 
 if Path("config.yaml").exists():
 

@@ -15,10 +15,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts" if os.name == "nt" else "bin") / "python"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / "python")
 PINS = ROOT / "envs" / "requirements.txt"
 MODULES = {
-    "study": ["snakemake"],
+    "study": ["snakemake", "--cores=all"],
     "test": ["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"],
 }
 
@@ -49,7 +50,7 @@ def main(command: str = "", *arguments: str) -> int:
         sys.exit("Setting up .venv failed; the cause is printed above.")
     if command == "setup":
         return 0
-    path = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", "")])
+    path = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
     call = [PYTHON, "-m", *MODULES[command], *arguments]
     return subprocess.run(call, cwd=ROOT, env=os.environ | {"PATH": path}).returncode
 

@@ -1,16 +1,12 @@
 # Densities and stock prices -> the panels on which the density paper's exhibits are estimated.
 
+
+include: "functions/density_panels.smk"
+
+
 PANELS = f"{RESULTS}/panels"
 MAIN_METHOD = config["density"]["method"]
 TAIL_LEVEL = config["density"]["tail_level"]
-
-
-def paper_settings(*keys):
-    return {key: config["density_paper"][key] for key in keys}
-
-
-def all_years(method, sample=""):
-    return [f"{RESULTS}/{sample}rnd/{method}/{year}.parquet" for year in YEARS]
 
 
 HORIZON = dict(

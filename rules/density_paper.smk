@@ -1,5 +1,9 @@
 # Panels -> the density paper's Tables 1-23 and Figures 3-7.
 
+
+include: "functions/density_paper.smk"
+
+
 ESTIMATES = f"{RESULTS}/estimates"
 ALL_METHODS = config["density"]["methods"]
 MONTHLY_TESTS = paper_settings("newey_west_lags", "min_stocks", "min_months")
@@ -24,15 +28,6 @@ declare(["table19", "table20", "table21"], needs=["prices"])
 declare(["table22", "table23"], needs=["prices", "earnings"])
 declare(["figure3"], needs=[] if supplied("index") else ["prices"])
 declare(["figure4", *PORTFOLIO_FIGURES], needs=["prices"])
-
-
-def panel_files(*names):
-    return [f"{PANELS}/{name}.parquet" for name in names]
-
-
-def panel_of_each(kind, methods):
-    """Inputs named by method."""
-    return {method: f"{PANELS}/{kind}/{method}.parquet" for method in methods}
 
 
 rule table1:

@@ -2,6 +2,10 @@
 
 from optrisk.studies.ipca_paper.specifications import SPECIFICATIONS
 
+
+include: "functions/ipca_panels.smk"
+
+
 IPCA = config["ipca"]
 IPCA_RESULTS = f"{RESULTS}/ipca"
 IPCA_SAMPLES = {  # The returns that each draws on, and its longest maturity.
@@ -9,21 +13,6 @@ IPCA_SAMPLES = {  # The returns that each draws on, and its longest maturity.
     "long": ("monthly", IPCA["long_months"]),
     "daily": ("daily", IPCA["max_months"]),
 }
-
-
-def ipca_files(folder, names):
-    return [f"{IPCA_RESULTS}/{folder}/{name}.parquet" for name in names]
-
-
-def ipca_years(name):
-    return ipca_files(f"returns/{name}", YEARS)
-
-
-def index_quotes(wildcards):
-    """The year's quotes and the next's, in whose January the last returns end."""
-    if not supplied("index"):
-        refuse(lacking(["index"]))
-    return market("quotes", [0, 1])(wildcards)
 
 
 rule ipca_returns:

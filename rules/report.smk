@@ -3,21 +3,14 @@
 from optrisk.workflow.drafts import built_exhibits, exhibit_files
 from optrisk.workflow.provenance import commit
 
+
+include: "functions/report.smk"
+
+
 FIGURES = [name for name in EXHIBITS if "figure" in name]
 TABLES = [name for name in EXHIBITS if name not in FIGURES]
 UNSUPPLIED = {name: lacking(needs) for name, needs in EXHIBITS.items() if lacking(needs)}
 DRAFTS = {name: draft(name) for name in EXHIBITS if name not in UNSUPPLIED}
-
-
-def draft_to_publish(wildcards):
-    if wildcards.name in UNSUPPLIED:
-        refuse(f"{wildcards.name}: {UNSUPPLIED[wildcards.name]}")
-    return DRAFTS[wildcards.name]
-
-
-def buildable_exhibits(wildcards):
-    names = built_exhibits(checkpoints.inventory.get().output.inventory)
-    return [f"{RESULTS}/{file}" for name in names for file in exhibit_files(name)]
 
 
 rule publish_table:
@@ -65,10 +58,6 @@ checkpoint inventory:
         settings=tracked("report/inventory.py", names=list(DRAFTS), unsupplied=UNSUPPLIED),
     script:
         "../scripts/report/inventory.py"
-
-
-def quote_records(ending, applies):
-    return [f"{DATA}/quotes/{year}.{ending}" for year in YEARS if applies]
 
 
 rule report:

@@ -4,25 +4,12 @@ import hashlib
 
 from optrisk.market.locations import SERIES_URLS, series_files
 
+
+include: "functions/series.smk"
+
+
 URLS = {**SERIES_URLS, **FILES["series_urls"]} if FILES["download_series"] else {}
 DOWNLOADS = f"{config['data']}/downloads"
-
-
-def download_of(name):
-    """Another address gets another file, so that no download is ever replaced."""
-    return f"{DOWNLOADS}/{name}-{hashlib.sha256(URLS[name].encode()).hexdigest()[:10]}"
-
-
-def public_series():
-    """The file of each series. Real series would mean nothing beside a simulated market."""
-    if SOURCE == "simulated":
-        return {}
-    try:
-        own = series_files(FILES["series"], config["index"])
-    except InputError as error:
-        refuse(error)
-    files = {name: download_of(name) for name in URLS} | own
-    return {name: file for name, file in files.items() if not supplied(name)}
 
 
 SERIES_FILES = public_series()

@@ -16,6 +16,13 @@ from optrisk.source_hash import source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 @overload
 def kernel(function: Function, /) -> Function: ...
@@ -29,13 +36,13 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(function.__code__.co_filename)
+    config: Any = numba.config
+    usual_folder = config.CACHE_DIR
+    config.CACHE_DIR = _cache_folder(function.__code__.co_filename)
     try:
-        defaults = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return numba.njit(**(defaults | options))(function)
+        return numba.njit(**(_OPTIONS | options))(function)
     finally:
-        numba.config.CACHE_DIR = usual_folder
+        config.CACHE_DIR = usual_folder
 
 
 @cache

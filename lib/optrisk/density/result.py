@@ -91,5 +91,5 @@ class Density:
 def _probabilities(level: ArrayLike) -> Floats:
     levels = np.asarray(level, dtype=float)
     if not np.all((levels > 0) & (levels < 1)):
-        raise InputError(f"A level is a probability between 0 and 1, such as 0.1, not {level}.")
+        raise InputError(f"A level is a probability between 0 and 1, such as 0.1, not {level!r}.")
     return levels

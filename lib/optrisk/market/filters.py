@@ -76,5 +76,7 @@ def filter_quotes(quotes: pd.DataFrame, filters: Filters) -> Filtered:
         )
 
     gone = np.flatnonzero(few | few_out)
-    skipped = quotes[CHAIN_KEYS].iloc[starts[gone]].assign(reason=[reason(i) for i in gone])
+    skipped = (
+        quotes[CHAIN_KEYS].iloc[starts[gone]].assign(reason=[reason(i) for i in gone.tolist()])
+    )
     return Filtered(quotes[keep], dropped, skipped.reset_index(drop=True))

@@ -1,5 +1,6 @@
 """Every method's month-end fits against the simulated market's true densities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -198,4 +199,7 @@ def _draw_coverage(axes: Axes, coverage: pd.DataFrame) -> None:
     axes.set_title(f"{names}: truth within band", fontsize=9)
 
 
-EXHIBITS = {"accuracy": accuracy_table, "accuracy_figure": accuracy_figure}
+EXHIBITS: dict[str, Callable[..., Table | Figure]] = {
+    "accuracy": accuracy_table,
+    "accuracy_figure": accuracy_figure,
+}

@@ -1,0 +1,16 @@
+# Inputs and settings for the rules of ../ipca_panels.smk.
+
+
+def ipca_files(folder, names):
+    return [f"{IPCA_RESULTS}/{folder}/{name}.parquet" for name in names]
+
+
+def ipca_years(name):
+    return ipca_files(f"returns/{name}", YEARS)
+
+
+def index_quotes(wildcards):
+    """The year's quotes and the next's, in whose January the last returns end."""
+    if not supplied("index"):
+        refuse(lacking(["index"]))
+    return market("quotes", [0, 1])(wildcards)
