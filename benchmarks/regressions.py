@@ -154,9 +154,14 @@ def beside_peers() -> list[Measurement]:
     pairs = [(sample["ret_week"].to_numpy(), sample[x]) for sample in samples]
     panel = monthly()
     indexed = panel.set_index(KEYS).assign(constant=1.0)
-    with warnings.catch_warnings(action="ignore"):  # QuantReg warns when it stops early.
+    with warnings.catch_warnings(action="ignore"):  # Of early stops, and of thin months.
         reweighted = cpu_seconds(
             lambda: [QuantReg(y, with_constant(z.to_numpy())).fit(0.1) for y, z in pairs]
+        )
+        by_month = cpu_seconds(
+            lambda: FamaMacBeth(indexed["ncskew_6"], indexed[["constant", *x]]).fit(
+                cov_type="kernel", bandwidth=12
+            )
         )
     return [
         Measurement(
@@ -171,11 +176,7 @@ def beside_peers() -> list[Measurement]:
             f"{len(panel):,} stock-months, 9 regressors",
             cpu_seconds(lambda: fama_macbeth(panel, "ncskew_6", x, lags=12)),
             "linearmodels",
-            cpu_seconds(
-                lambda: FamaMacBeth(indexed["ncskew_6"], indexed[["constant", *x]]).fit(
-                    cov_type="kernel", bandwidth=12
-                )
-            ),
+            by_month,
         ),
     ]
 

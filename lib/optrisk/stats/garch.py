@@ -57,6 +57,18 @@ class GJRGarch:
         )
 
 
+class _Volatility(GARCH):
+    """arch's model without the constraints that its bounds already impose.
+
+    The optimiser differentiates each constraint numerically, which takes half of a fit's time.
+    """
+
+    def constraints(self) -> tuple[Floats, Floats]:
+        weights, limits = super().constraints()
+        joint = np.count_nonzero(weights, axis=1) > 1
+        return weights[joint], limits[joint]
+
+
 def fit_gjr_garch(returns: Floats) -> GJRGarch:
     """Gaussian quasi-likelihood on decimal returns; a `FitError` if no start converges.
 
@@ -68,7 +80,7 @@ def fit_gjr_garch(returns: Floats) -> GJRGarch:
         raise FitError("The returns do not vary.")
     variance = percent.var()
     constant_likelihood = -0.5 * len(percent) * (np.log(2 * np.pi * variance) + 1)
-    model = ConstantMean(percent, volatility=GARCH(p=1, o=1, q=1), rescale=False)
+    model = ConstantMean(percent, volatility=_Volatility(p=1, o=1, q=1), rescale=False)
     restarts = [
         np.array([percent.mean(), variance * (1 - alpha - gamma / 2 - beta), alpha, gamma, beta])
         for alpha, gamma, beta in _RESTARTS

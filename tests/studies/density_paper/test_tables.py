@@ -77,7 +77,8 @@ def numbers(table):
 def test_every_printed_cell_has_ours_in_the_same_order(name):
     build, panel = EXHIBITS[name]
     ours = numbers(build(panel))
-    printed = pd.read_csv(PUBLISHED / f"{name}.csv", converters={"panel": str}).set_index(LABELS)
+    printed = pd.read_csv(PUBLISHED / f"{name}.csv", dtype={"panel": str})
+    printed = printed.fillna({"panel": ""}).set_index(LABELS)
     assert list(ours.columns) == list(printed.columns)
     assert [line for line in ours.index if line in printed.index] == list(printed.index)
     assert not (printed.notna() & ours.loc[printed.index].isna()).any(axis=None)

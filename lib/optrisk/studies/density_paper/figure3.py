@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -104,13 +105,13 @@ def figure3(
 
 def _draw(above: Axes, below: Axes, methods: pd.DataFrame) -> None:
     for method, judged in methods.groupby("method", sort=False):
-        style = {"color": METHOD_COLOURS.get(method), "linewidth": 1.0}
+        style: dict[str, Any] = {"color": METHOD_COLOURS.get(method), "linewidth": 1.0}
         above.stairs(np.histogram(judged["pit"], _BINS, density=True)[0], _BINS, **style)
         ordered = judged.sort_values("pit")
         p = judged["berkowitz_p"].iloc[0]
         label = f"p = {p:.3f}" if p >= 0.001 else "p < 0.001"
         below.plot(ordered["pit"], ordered["ecdf"], label=label, **style)
-    reference = {"color": "grey", "linestyle": "--", "linewidth": 0.8}
+    reference: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 0.8}
     above.axhline(1, **reference)
     below.plot([0, 1], [0, 1], **reference)
     above.set(xlim=(0, 1), xticklabels=[])

@@ -75,7 +75,7 @@ def significance_table(
     fits, failures = estimate_each(
         models, lambda name: stock_regressions(panel, measure, models[name], tail_level, min_weeks)
     )
-    columns = {}  # The model and regressor that each column reports.
+    columns: dict[str, tuple[str, str]] = {}  # The model and regressor that each reports.
     for name, x in models.items():
         if name == "Option+Stock":
             columns |= {f"{name}: Option": (name, x[0]), f"{name}: Stock": (name, x[1])}

@@ -53,7 +53,7 @@ def residual_returns(daily: pd.DataFrame, market: pd.Series, min_days: int) -> F
     # Every trading day has a row, so a shift by rows is a shift on the calendar.
     design = with_constant(np.column_stack([market.shift(lag) for lag in range(-2, 3)]))
     returns = daily.to_numpy()
-    usable = np.isfinite(returns) & np.isfinite(design).all(axis=1)[:, None]
+    usable = np.isfinite(returns + design.sum(axis=1, keepdims=True))
     residuals = np.full(returns.shape, np.nan)
     for year in daily.groupby(daily.index.year).indices.values():
         for stock in np.flatnonzero(usable[year].sum(axis=0) >= min_days):
