@@ -10,6 +10,8 @@ rule heston_losses:
         f"{LOGS}/heston/{{method}}.log",
     wildcard_constraints:
         method="|".join(name for name in METHODS if METHODS[name].has_density),
+    # These start first and compile each method, which two fits side by side would both do.
+    priority: 1
     conda:
         "../envs/core.yaml"
     resources:

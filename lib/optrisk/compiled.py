@@ -12,6 +12,7 @@ from typing import Any, TypeVar, overload
 import numba
 import platformdirs
 
+from optrisk.self_contained import SelfContained
 from optrisk.source_hash import source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +22,7 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    "pipeline_class": SelfContained,
 }
 
 

@@ -38,7 +38,7 @@ def test_wrong_settings_are_refused_by_name(given, message):
 
 def test_every_rule_hashes_the_script_that_it_runs():
     for rules in (ROOT / "rules").glob("*.smk"):
-        text = rules.read_text()
+        text = "".join(path.read_text() for path in rules.parent.rglob(rules.name))
         for script in re.findall(r'"\.\./scripts/(.+\.py)"', text):
             # Downloads are outside the hash on purpose.
             assert f'"{script}"' in text or script.endswith("download.py"), script

@@ -210,6 +210,6 @@ def test_a_killed_run_resumes_and_shards_change_nothing(study, tmp_path):
     assert not (tmp_path / target).exists()
     run(tmp_path, target, **options)
     pd.testing.assert_frame_equal(
-        *(pd.read_parquet(folder / target) for folder in (study, tmp_path))
+        *(pd.read_parquet(folder / target) for folder in (study, tmp_path)), check_exact=True
     )
     assert not list(tmp_path.glob("results/**/.*.partial"))
