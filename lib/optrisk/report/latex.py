@@ -6,7 +6,15 @@ from optrisk.report.cells import Layout, Line
 
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "θ": "theta", "λ": "lambda"}
 _GREEK |= {"μ": "mu", "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi", "Γ": "Gamma", "Δ": "Delta"}
-_MATHS = {"⊥": r"^\perp", "≤": r"\le", "≥": r"\ge", "×": r"\times", "−": "-", "±": r"\pm"}
+_MATHS = {
+    "⊥": r"^\perp",
+    "≤": r"\le",
+    "≠": r"\ne",
+    "≥": r"\ge",
+    "×": r"\times",
+    "−": "-",
+    "±": r"\pm",
+}
 _MATHS |= {"²": "^2", "¹": "^1", "<": "<", ">": ">", "|": "|", "→": r"\to", "√": r"\surd"}
 _ESCAPES = {
     **{character: "\\" + character for character in "&%$#_{}"},

@@ -1,7 +1,7 @@
 """Figure 4: the average R¹ of each method's tail measures."""
 
-import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.ticker import PercentFormatter
 
 from optrisk.density.registry import METHODS
@@ -17,25 +17,31 @@ def figure4(fits: pd.DataFrame, min_weeks: int = 100) -> Figure:
     means = fitted.groupby(["measure", "method"], sort=False)[SAMPLES].mean()
     methods = list(fitted["method"].unique())
     figure, grid = new_figure(1, len(TAIL_MEASURES), size=(9.0, 3.4), sharey=True)
-    width, groups = 0.8 / len(methods), np.arange(len(SAMPLES))
+    bars = means.reset_index().melt(["measure", "method"], var_name="sample")
     for axes, (measure, label) in zip(grid[0], TAIL_MEASURES.items(), strict=True):
-        for place, method in enumerate(methods):
-            axes.bar(
-                groups - 0.4 + (place + 0.5) * width,
-                means.loc[(measure, method)],
-                width,
-                color=METHOD_COLOURS.get(method),
-                label=METHODS[method].label,
-            )
+        sns.barplot(
+            bars[bars["measure"] == measure],
+            x="sample",
+            y="value",
+            hue="method",
+            palette=[METHOD_COLOURS[method] for method in methods],
+            hue_order=methods,
+            saturation=1,
+            errorbar=None,
+            legend=False,
+            ax=axes,
+        )
+        axes.set_xlabel("")
         axes.axhline(0, color="black", linewidth=0.6)
-        axes.set_xticks(groups, ["Full sample", "In-sample", "Out-of-sample"])
+        axes.set_xticks(range(len(SAMPLES)), ["Full sample", "In-sample", "Out-of-sample"])
         axes.set_title(f"Implied {label}", fontsize=10)
         axes.grid(visible=False, axis="x")
     first = grid[0, 0]
     first.set_ylabel("Average R¹")
     first.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(
-        *first.get_legend_handles_labels(),
+        first.containers,
+        [METHODS[method].label for method in methods],
         loc="outside lower center",
         ncols=len(methods),
         frameon=False,
