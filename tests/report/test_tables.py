@@ -31,6 +31,15 @@ def test_layout_has_stars_parentheses_and_grouped_headings():
     assert count.cells == ["12,345", "", ""]
 
 
+def test_a_long_table_continues_between_rows_and_loses_none():
+    lines = [("A", f"x{n}", kind, {"a": n}) for n in range(33) for kind in ("estimate", "t")]
+    text = render(Table("Long", table_frame(lines)), "t", "files", False)["t.tex"].decode()
+    first, second = text.split("(Continued)")
+    assert "(16.00)" in first
+    assert second.index("x17 &") < second.index("(17.00)")
+    assert all(text.count(f"x{n} &") == 1 for n in range(33))
+
+
 def test_files_hold_plain_numbers_and_say_that_they_are_simulated():
     files = render(table(), "table1", "simulated", as_published=False)
     frame = pd.read_csv(io.BytesIO(files["table1.csv"]))

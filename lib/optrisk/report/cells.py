@@ -18,6 +18,7 @@ class Line:
     label: str
     cells: list[str]
     stars: list[int]
+    starts_row: bool
 
 
 @dataclass
@@ -61,6 +62,7 @@ def _row_lines(records: list[dict], columns: list[str], table: Table) -> list[Li
             _label(record, position),
             [_cell(record, column, table, position > 0) for column in columns],
             [0] * len(columns),
+            position == 0,
         )
         for position, record in enumerate(records)
     ]

@@ -1,8 +1,11 @@
 """Tables as LaTeX, for a document that loads booktabs and adjustbox."""
 
+import math
 import unicodedata
 
 from optrisk.report.cells import Layout, Line
+
+LINES_PER_PAGE = 45
 
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "θ": "theta", "λ": "lambda"}
 _GREEK |= {"μ": "mu", "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi", "Γ": "Gamma", "Δ": "Delta"}
@@ -48,22 +51,36 @@ def _settable(character: str) -> str:
 
 
 def latex_table(layout: Layout) -> str:
+    """One float, or several with the same number if the table is too long for a page."""
     width = len(layout.headings) + 1
-    body = [*_group_lines(layout), _row(["", *map(escape, layout.headings)])]
+    count = sum(len(lines) for _, lines in layout.panels)
+    page_length = count / max(math.ceil(count / LINES_PER_PAGE), 1)
+    pages: list[list[str]] = [[]]
+    position = 0
     for panel, lines in layout.panels:
-        body.append(r"\midrule")
-        if panel:
-            body.append(_row([rf"\multicolumn{{{width}}}{{l}}{{\itshape {escape(panel)}}}"]))
-        body.extend(map(_numbers, lines))
+        heading = _row([rf"\multicolumn{{{width}}}{{l}}{{\itshape {escape(panel)}}}"])
+        for number, line in enumerate(lines):
+            if line.starts_row and position >= len(pages) * page_length:
+                pages.append([])
+            if number == 0 or not pages[-1]:
+                pages[-1] += [r"\midrule", heading] if panel else [r"\midrule"]
+            pages[-1].append(_numbers(line))
+            position += 1
+    floats = [_float(layout, body, number > 0) for number, body in enumerate(pages)]
+    return "\n".join([r"% Needs \usepackage{booktabs,adjustbox}", *floats, ""])
+
+
+def _float(layout: Layout, body: list[str], continued: bool) -> str:
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,adjustbox}",
-            r"\begin{table}[htbp]",
+            r"\begin{table}[htbp]" + r"\addtocounter{table}{-1}" * continued,
             r"\centering",
-            rf"\caption{{{escape(layout.title)}}}",
+            rf"\caption{{{'(Continued) ' * continued}{escape(layout.title)}}}",
             r"\begin{adjustbox}{max width=\linewidth,max totalheight=0.75\textheight}",
-            rf"\begin{{tabular}}{{l{'c' * (width - 1)}}}",
+            rf"\begin{{tabular}}{{l{'c' * len(layout.headings)}}}",
             r"\toprule",
+            *_group_lines(layout),
+            _row(["", *map(escape, layout.headings)]),
             *body,
             r"\bottomrule",
             r"\end{tabular}",
@@ -71,7 +88,6 @@ def latex_table(layout: Layout) -> str:
             r"\par\smallskip",
             rf"\parbox{{\linewidth}}{{\footnotesize {escape(' '.join(layout.notes))}}}",
             r"\end{table}",
-            "",
         ]
     )
 
