@@ -10,6 +10,8 @@ from scipy.optimize import minimize
 from optrisk.arrays import Floats
 from optrisk.errors import FitError, InputError, InsufficientData
 
+RIDGE_PATH = (8, 4, 2, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class PcaFit:
@@ -98,24 +100,34 @@ class _Side:
 def _complete(
     returns: sparse.csr_array, factors: int, ridge: float, max_iterations: int
 ) -> tuple[Floats, Floats]:
-    """Minimise the penalised squared errors over the factors, with the betas solved out."""
+    """Minimise the penalised squared errors, lowering the penalty to `ridge` in steps.
+
+    A small penalty leaves several minima. Searched directly, rounding would decide among them.
+    """
+    sizes, vectors = np.linalg.eigh((returns.T @ returns).toarray())
+    series = vectors[:, -factors:] * np.abs(sizes[-factors:]) ** 0.25
+    for multiple in RIDGE_PATH:
+        series = _descend(returns, series, multiple * ridge, max_iterations)
+    return series, _Side(returns, ridge).solve(series)
+
+
+def _descend(returns: sparse.csr_array, start: Floats, ridge: float, max_iterations: int) -> Floats:
+    """The factors at the minimum below `start`, with the betas solved out."""
     by_asset, by_period = _Side(returns, ridge), _Side(returns.T.tocsr(), ridge)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        series = flat.reshape(-1, factors)
+        series = flat.reshape(start.shape)
         betas = by_asset.solve(series)
         grams, moments = by_period.equations(betas)
         value = returns.data @ returns.data - np.sum(moments * series) + ridge * flat @ flat
         return value, 2 * (np.matvec(grams, series) - moments).ravel()
 
-    sizes, vectors = np.linalg.eigh((returns.T @ returns).toarray())
-    start = vectors[:, -factors:] * np.abs(sizes[-factors:]) ** 0.25
-    options = {"maxiter": max_iterations, "maxfun": 2 * max_iterations, "ftol": 1e-10, "gtol": 1e-6}
+    # The valley is flat, so the search runs until rounding stops it.
+    options = {"maxiter": max_iterations, "maxfun": 2 * max_iterations, "ftol": 0, "gtol": 1e-9}
     result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     if result.status == 1:
         raise FitError(f"PCA did not converge in {max_iterations:,} iterations; raise the ridge.")
-    series = result.x.reshape(-1, factors)
-    return series, by_asset.solve(series)
+    return result.x.reshape(start.shape)
 
 
 def _normalise(series: Floats, betas: Floats) -> tuple[Floats, Floats]:
