@@ -80,4 +80,5 @@ def _ipca(folder: Path) -> Iterator[Measurement]:
         size = f"{len(panel):,} rows, 15 characteristics"
         roles = {"returns": "ret", "time": "date", "characteristics": names, "factors": 3}
         yield Measurement("IPCA fit", size, wall_seconds(lambda: fit_ipca(panel, **roles)))  # noqa: B023
-        yield _command("IPCA fit", size, folder, "ipca", "panel.parquet", "--out", "ipca")
+        flags = ["--characteristics", ",".join(names), "--out", "ipca"]
+        yield _command("IPCA fit", size, folder, "ipca", "panel.parquet", *flags)
