@@ -31,9 +31,10 @@ _PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
 
 def connect() -> duckdb.DuckDBPyConnection:
     """A DuckDB that never fetches an extension."""
-    return duckdb.connect(
+    connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     )
+    return connection.execute("SET enable_progress_bar = false")  # It would flood logs.
 
 
 class DelimitedSource(Source):
