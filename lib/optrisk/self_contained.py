@@ -7,7 +7,7 @@ fastmath rounds differently. Results would then depend on which job happened to 
 
 from typing import Any
 
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, parse_bitcode
 from numba.core.compiler import Compiler
 
 
@@ -33,3 +33,5 @@ def _with_private_callees(library: Any, emit: Any) -> None:
     emit()
     for function in callees:  # Callers of this function still share one copy of each.
         function.linkage = Linkage.linkonce_odr
+    # Callers get it as they would from the cache: storing it changes how it is optimised.
+    library._shared_module = parse_bitcode(library._get_module_for_linking().as_bitcode())
