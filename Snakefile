@@ -21,22 +21,15 @@ if Path("config.yaml").exists():
 
 
 include: "rules/common.smk"
-# Sources
+# The rest may come in any order.
 include: "rules/simulated.smk"
 include: "rules/wrds.smk"
 include: "rules/files.smk"
 include: "rules/series.smk"
-# The density paper
 include: "rules/densities.smk"
-include: "rules/heston.smk"
-include: "rules/accuracy.smk"
 include: "rules/density_panels.smk"
-include: "rules/density_paper.smk"
-# The IPCA paper
 include: "rules/ipca_panels.smk"
-include: "rules/ipca_paper.smk"
-# Publishing
-include: "rules/report.smk"
+include: "rules/exhibits.smk"
 
 
 rule all:

@@ -11,6 +11,7 @@ import yaml
 from benchmarks.timing import DATA, REAL_FILES, Measurement, run_optrisk, wall_seconds
 from optrisk.density import fit_density
 from optrisk.density.fit import fit_chains
+from optrisk.density.registry import method_named
 from optrisk.factors import fit_ipca
 from optrisk.market.reading.quotes import read_quotes
 
@@ -46,7 +47,10 @@ def _densities(folder: Path, method: str) -> Iterator[Measurement]:
     yield Measurement(stage, small, wall_seconds(lambda: fit_density(chain, method)))
     yield _command(stage, small, folder, "rnd", "chain.csv", *rnd)
     in_python = wall_seconds(
-        lambda: fit_chains(read_quotes(folder / "year.parquet").quotes, method, jobs=2), 1
+        lambda: fit_chains(
+            read_quotes(folder / "year.parquet").quotes, method_named(method), jobs=2
+        ),
+        1,
     )
     yield Measurement(stage, large, in_python)
     yield _command(stage, large, folder, "rnd", "year.parquet", *rnd)

@@ -12,10 +12,10 @@ from benchmarks.studies.ipca_panels import simulate
 from benchmarks.timing import DATA, Measurement, cpu_seconds
 from optrisk.factors.fit import IpcaFit, fit_ipca
 from optrisk.market.reading.quotes import read_quotes
-from optrisk.studies.ipca_paper.characteristics import KEYS, instruments
-from optrisk.studies.ipca_paper.returns import hedged_returns
-from optrisk.studies.ipca_paper.samples import select
-from optrisk.studies.ipca_paper.specifications import BASELINE, SPECIFICATIONS
+from optrisk.options.returns import hedged_returns
+from optrisk.papers.ipca.panels.characteristics import KEYS, instruments
+from optrisk.papers.ipca.panels.samples import select
+from optrisk.papers.ipca.specifications import BASELINE, SPECIFICATIONS
 
 FACTORS = 3
 TOLERANCE = 1e-5  # The package's default.

@@ -16,6 +16,7 @@ import platformdirs
 
 from benchmarks.timing import DATA, REAL_FILES, ROOT, Measurement, cpu_seconds
 from optrisk.density.fit import fit_chains
+from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.tables import CHAIN_KEYS
 
@@ -61,7 +62,7 @@ def measure(name: str, count: int) -> Measurement:
     both = quotes[quotes["chain"].isin(theirs.index)].drop(columns="chain")
     # Ten copies make a batch, so that the cost of a call does not pass for that of a chain.
     copies = pd.concat([both.assign(underlying=both["underlying"] + f".{i}") for i in range(10)])
-    ours = cpu_seconds(lambda: fit_chains(copies, "joint")) / 10
+    ours = cpu_seconds(lambda: fit_chains(copies, method_named("joint"))) / 10
     size = f"{len(theirs)} chains of {Path(name).name}"
     return Measurement("joint fit with bands", size, ours, "oipd 2.0.4", theirs.sum())
 

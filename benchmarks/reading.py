@@ -16,13 +16,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.timing import Measurement
-from optrisk.market.files.quotes import parse_quotes, write_quotes
+from optrisk.io.delimited import connect
+from optrisk.market.files.quote_years import parse_quotes, write_quotes
 from optrisk.market.filters import filter_quotes
-from optrisk.market.reading.delimited import connect
 from optrisk.market.reading.given import Given
 from optrisk.market.reading.quotes import years_and_lacks
+from optrisk.market.settings import Filters
 from optrisk.market.tables import stream_quotes
-from optrisk.settings.filters import Filters
 
 ROWS = int(os.environ.get("OPTRISK_BENCHMARK_ROWS", 20_000_000))
 

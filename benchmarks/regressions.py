@@ -20,11 +20,7 @@ from statsmodels.regression.quantile_regression import QuantReg
 from benchmarks.studies import planted_panels
 from benchmarks.timing import Measurement, cpu_seconds
 from optrisk.market import calendar
-from optrisk.stats.fama_macbeth import fama_macbeth
-from optrisk.stats.linear import with_constant
-from optrisk.stats.quantile_regression import fit_quantile
-from optrisk.studies.density_paper import (
-    table5,
+from optrisk.papers.density.exhibits import (
     table19,
     tables2_4,
     tables6_8,
@@ -32,18 +28,22 @@ from optrisk.studies.density_paper import (
     tables20_21,
     tables22_23,
 )
-from optrisk.studies.density_paper.horizon import KEYS
-from optrisk.studies.density_paper.models import CONTROLS, TAIL_MEASURES
-from optrisk.studies.density_paper.monthly_tests import MonthlyTests
-from optrisk.studies.density_paper.panels.controls import controls
-from optrisk.studies.density_paper.panels.crash import crash_panel
-from optrisk.studies.density_paper.panels.history import History
-from optrisk.studies.density_paper.panels.stock_tails import stock_tails
+from optrisk.papers.density.exhibits.regressors import CONTROLS
+from optrisk.papers.density.measures import TAIL_MEASURES
+from optrisk.papers.density.panels.controls import controls
+from optrisk.papers.density.panels.crash import crash_panel
+from optrisk.papers.density.panels.history import History
+from optrisk.papers.density.panels.keys import KEYS
+from optrisk.papers.density.panels.portfolios import portfolio_returns
+from optrisk.papers.density.panels.r1 import r1_by_stock
+from optrisk.papers.density.panels.stock_tails import stock_tails
+from optrisk.stats.fama_macbeth import fama_macbeth
+from optrisk.stats.linear import with_constant
+from optrisk.stats.quantile_regression import fit_quantile
 
 STOCKS = 554
 SIZE = "554 stocks, 300,268 stock-weeks"
 METHODS = ["spline", "gev", "svi", "cgp", "joint"]
-TESTS = MonthlyTests()
 Work = Callable[[], object]
 
 
@@ -52,6 +52,11 @@ def staggered(panel: pd.DataFrame, length: int) -> pd.DataFrame:
     stock, period = (pd.factorize(panel[key])[0] for key in KEYS)
     first = stock * (period.max() - length) // STOCKS
     return panel[(period >= first) & (period < first + length)].reset_index(drop=True)
+
+
+def parts(panel: pd.DataFrame, count: int) -> list[pd.DataFrame]:
+    """The panel as so many files, which an exhibit joins again."""
+    return [panel, *[panel[KEYS]] * (count - 1)]
 
 
 def weekly() -> pd.DataFrame:
@@ -89,17 +94,19 @@ def market_models() -> Work:
 
 def stock_quantiles() -> Work:
     panel = weekly()
-    return lambda: [tables2_4.significance_table(panel, measure) for measure in TAIL_MEASURES]
+    return lambda: [
+        tables2_4.significance_table(*parts(panel, 4), measure) for measure in TAIL_MEASURES
+    ]
 
 
 def r1() -> Work:
     panel = weekly()
-    return partial(table5.r1_by_stock, dict.fromkeys(METHODS, panel), panel[[*KEYS, "ret_week"]])
+    return partial(r1_by_stock, dict.fromkeys(METHODS, panel), panel[[*KEYS, "ret_week"]])
 
 
 def panel_quantiles() -> Work:
     panel = weekly()
-    return lambda: [tables6_8.panel_table(panel, measure) for measure in TAIL_MEASURES]
+    return lambda: [tables6_8.panel_table(*parts(panel, 4), measure) for measure in TAIL_MEASURES]
 
 
 def monthly_tables() -> Work:
@@ -109,23 +116,21 @@ def monthly_tables() -> Work:
     def work() -> None:
         for measure in TAIL_MEASURES:
             for crash in tables9_17.CRASH_MEASURES:
-                tables9_17.crash_table(panel, crash, measure, 6, TESTS)
-            tables9_17.comparison_table(panels, measure, [1, 3, 6], TESTS)
+                tables9_17.crash_table(*parts(panel, 3), crash, measure, 6)
+            tables9_17.comparison_table(panels, panel[KEYS], panel[KEYS], measure, [1, 3, 6])
         signals = dict.fromkeys(METHODS, panel.drop(columns="ret_month"))
-        sorts = table19.portfolio_returns(signals, panel[[*KEYS, "ret_month"]])
-        table19.table19(sorts, METHODS, TESTS)
-        tables20_21.table20(panels, TESTS)
-        tables20_21.table21(panel, TESTS)
+        sorts = portfolio_returns(signals, panel[[*KEYS, "ret_month"]])
+        table19.table19(sorts, METHODS)
+        tables20_21.table20(panels, panel[KEYS])
+        tables20_21.table21(*parts(panel, 3))
 
     return work
 
 
 def earnings() -> Work:
     events = planted_panels.earnings(0, STOCKS, periods=52)
-    columns = tables22_23.announcements(
-        dict.fromkeys(METHODS, events.drop(columns="ret")), events[[*KEYS, "day", "ret"]]
-    )
-    return lambda: (tables22_23.table22(columns, None, tickers={}), tables22_23.table23(columns))
+    inputs = (dict.fromkeys(METHODS, events.drop(columns="ret")), events[[*KEYS, "day", "ret"]])
+    return lambda: (tables22_23.table22(*inputs, None, tickers={}), tables22_23.table23(*inputs))
 
 
 JOBS: dict[str, Callable[[], Work]] = {

@@ -1,10 +1,13 @@
-# The checked configuration, and what every stage's rules share.
+# The checked configuration, and all that the other rule files share. Those need only this one.
 
-from optrisk.density.registry import METHODS
+import re
+
+from optrisk.density.registry import METHODS, method_named
 from optrisk.errors import InputError
-from optrisk.settings.study import checked_settings
-from optrisk.source_hash import PACKAGE, dependencies, module_files, source_hash
+from optrisk.io.source_hash import PACKAGE, module_files, source_hash
 from optrisk.workflow.folder import check_source, claim
+from optrisk.workflow.schema import checked_settings
+from optrisk.workflow.sources import Sources
 
 
 def refuse(message):
@@ -16,6 +19,9 @@ def refuse(message):
 try:
     config.update(checked_settings(config))
     check_source(config["results"], config["source"])
+    SOURCES = Sources(config)
+    COMPARED = [method_named(name) for name in config["density"]["methods"]]
+    USERS_CODE = {method.name: method.users_file() for method in COMPARED if method.is_users}
 except InputError as error:
     refuse(error)
 
@@ -24,33 +30,40 @@ DATA = f"{config['data']}/{SOURCE}"
 RESULTS = config["results"]
 LOGS = f"{RESULTS}/logs"
 YEARS = list(range(config["years"][0], config["years"][1] + 1))
-DENSITY_METHODS = [name for name in config["density"]["methods"] if METHODS[name].has_density]
-
-SUPPLIED = {"index"} if config["index"] else set()
-EXHIBITS = {}  # What each needs of the source, by name.
+FITTABLE = {method.folder: method for method in [*METHODS.values(), *COMPARED]}
 
 
 wildcard_constraints:
     year=r"\d{4}",
-    method="|".join(METHODS),
+    method="|".join(map(re.escape, FITTABLE)),
+    sample="|earnings/",
+    shard=r"\d+",
 
 
 onstart:
     claim(RESULTS, SOURCE)
 
 
-def tracked(script, modules=(), assets=(), **settings):
+def tracked(script, modules=(), files=(), folder=None, **settings):
     """A rule's one parameter: its settings, and a hash of scripts/`script` and all it imports.
 
-    `modules` names any that the script imports by name, and `assets` any files of the package
-    that it reads. If a setting depends on a wildcard, write `lambda wildcards: tracked(...)`;
-    Snakemake ignores changes in other kinds of function.
+    `modules` names any that the script imports by name, `files` any others on which it depends,
+    and `folder` one from which those import. If a setting depends on a wildcard, write
+    `lambda wildcards: tracked(...)`; Snakemake ignores changes in other kinds of function.
     """
-    files = [ROOT / "scripts" / script, *(file for name in modules for file in module_files(name))]
-    parameter = {"code": source_hash([*files, *assets]), "settings": settings}
-    if module_files("optrisk.workflow.exhibits")[-1] in dependencies(files):
-        parameter["labels"] = {"source": SOURCE, "as_published": config["as_published"]}
-    return parameter
+    named = [file for name in modules for file in module_files(name)]
+    code = source_hash([ROOT / "scripts" / script, *named, *files], folder)
+    return {"code": code, "settings": settings}
+
+
+def tracked_fit(script, method, **settings):
+    """`tracked`, with one density method's entry, options and code."""
+    own = {"files": [USERS_CODE[method.name]], "folder": Path.cwd()} if method.is_users else {}
+    modules = [method.module, method.settings.partition(":")[0]]
+    options = config.get(method.name, {}) if method.settings else {}
+    return tracked(
+        script, modules, **own, method=method.without_looks(), options=options, **settings
+    )
 
 
 def growing(amount):
@@ -60,36 +73,16 @@ def growing(amount):
 
 def one_of(names):
     """A wildcard's pattern; with no names it matches nothing."""
-    return "|".join(names) or "(?!)"
-
-
-def offer(*names):
-    """Record that the source supplies these tables or series."""
-    SUPPLIED.update(names)
-
-
-def supplied(name):
-    return name in SUPPLIED
-
-
-def lacking(needs):
-    """Why the source cannot meet `needs`; empty if it can."""
-    missing = [name for name in needs if not supplied(name)]
-    if not missing:
-        return ""
-    return (
-        f"Needs {', '.join(missing)}, which source '{SOURCE}' does not supply with this "
-        "configuration (see docs/data.md)."
-    )
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def _if_supplied(name, optional, paths):
     def files(wildcards):
-        if supplied(name):
+        if name in SOURCES.supplied:
             return paths(wildcards)
         if optional:
             return []
-        refuse(lacking([name]))
+        refuse(SOURCES.lacking([name]))
 
     return files
 
@@ -121,14 +114,10 @@ def series(name, optional=False):
     return _if_supplied(name, optional, lambda wildcards: [f"{DATA}/series/{name}.parquet"])
 
 
-def declare(names, needs=()):
-    """List exhibits, such as "table5" or "ipca/figure2", with what they need of the source.
-
-    `needs` holds tables, series, "index" and "truth". A name that contains "figure" is a figure.
-    """
-    EXHIBITS.update(dict.fromkeys(names, list(needs)))
+def each_year(pattern):
+    """The results of every year, from a pattern such as "chains/{year}.parquet"."""
+    return [f"{RESULTS}/{pattern.replace('{year}', str(year))}" for year in YEARS]
 
 
-def draft(name):
-    """An exhibit rule's output: the exhibit's files, or what it lacks. `name` may hold wildcards."""
-    return f"{RESULTS}/drafts/{name}.zip"
+def fits_of(folder, sample="", ending="parquet"):
+    return each_year(f"{sample}rnd/{folder}/{{year}}.{ending}")

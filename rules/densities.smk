@@ -7,11 +7,6 @@ include: "functions/densities.smk"
 SHARDS = config["density"]["shards"]
 
 
-wildcard_constraints:
-    sample="|earnings/",
-    shard=r"\d+",
-
-
 rule activity:
     input:
         quotes=market("quotes", [0]),

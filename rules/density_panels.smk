@@ -1,11 +1,14 @@
 # Densities and stock prices -> the panels on which the density paper's exhibits are estimated.
 
 
-include: "functions/density_panels.smk"
+from functools import partial
 
+from optrisk.papers.entry import picked
 
+paper_settings = partial(picked, config["density_paper"])
+DENSITIES = [method for method in COMPARED if method.has_density]
+ESTIMATES = f"{RESULTS}/estimates"
 PANELS = f"{RESULTS}/panels"
-MAIN_METHOD = config["density"]["method"]
 TAIL_LEVEL = config["density"]["tail_level"]
 
 
@@ -20,7 +23,7 @@ SHOWCASE = paper_settings("tickers", "sectors_shown", "stocks_per_sector")
 
 rule horizon_metrics:
     input:
-        densities=all_years("{method}"),
+        densities=fits_of("{method}"),
     output:
         metrics=f"{RESULTS}/metrics/{{method}}.parquet",
         weekly=f"{PANELS}/weekly/{{method}}.parquet",
@@ -40,7 +43,7 @@ rule horizon_metrics:
 
 rule earnings_panel:
     input:
-        densities=all_years("{method}", sample="earnings/"),
+        densities=fits_of("{method}", sample="earnings/"),
         earnings=market("earnings"),
     output:
         panel=f"{PANELS}/earnings/{{method}}.parquet",
@@ -123,7 +126,7 @@ rule controls:
 rule stock_tails:
     input:
         prices=market("prices"),
-        weekly=f"{PANELS}/weekly/{MAIN_METHOD}.parquet",
+        weekly=f"{PANELS}/weekly/{method_named(config['density']['method']).folder}.parquet",
     output:
         panel=f"{PANELS}/garch.parquet",
     log:
@@ -176,8 +179,8 @@ rule crash_risk:
 
 rule pits:
     input:
-        **{method: all_years(method) for method in DENSITY_METHODS},
-        activity=expand(rules.activity.output.activity, year=YEARS),
+        **{f"fits{n}": fits_of(method.folder) for n, method in enumerate(DENSITIES)},
+        activity=each_year("activity/{year}.parquet"),
         prices=market("prices", optional=True),
         index_close=series("index_close", optional=True),
         sectors=market("sectors", optional=True),
@@ -194,10 +197,122 @@ rule pits:
     params:
         settings=tracked(
             "density_paper/pits.py",
-            methods=DENSITY_METHODS,
+            methods=[method.name for method in DENSITIES],
             index=config["index"],
             horizon_days=config["density"]["horizon_days"],
             showcase=SHOWCASE,
         ),
     script:
         "../scripts/density_paper/pits.py"
+
+
+rule option_statistics:
+    input:
+        chains=each_year("chains/{year}.parquet"),
+    output:
+        panel=f"{PANELS}/options.parquet",
+    log:
+        f"{LOGS}/panels/options.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(15),
+    params:
+        settings=tracked("density_paper/option_statistics.py", index=config["index"]),
+    script:
+        "../scripts/density_paper/option_statistics.py"
+
+
+rule beside_truth:
+    input:
+        truth=market("truth"),
+        chains=each_year("chains/{year}.parquet"),
+        fits=[file for method in COMPARED for file in fits_of(method.folder)],
+    output:
+        panel=f"{PANELS}/truth.parquet",
+    log:
+        f"{LOGS}/panels/truth.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=growing(3000),
+        runtime=growing(15),
+    params:
+        settings=tracked("density_paper/truth.py", index=config["index"]),
+    script:
+        "../scripts/density_paper/truth.py"
+
+
+rule r1_by_stock:
+    input:
+        implied=[f"{PANELS}/weekly/{method.folder}.parquet" for method in DENSITIES],
+        returns=rules.forward_returns.output.panel,
+    output:
+        fits=f"{ESTIMATES}/r1.parquet",
+    log:
+        f"{LOGS}/estimates/r1.log",
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(15),
+    params:
+        settings=tracked(
+            "density_paper/r1.py",
+            methods=[method.name for method in DENSITIES],
+            tail_level=TAIL_LEVEL,
+            **paper_settings("min_weeks", "in_sample_share"),
+        ),
+    script:
+        "../scripts/density_paper/r1.py"
+
+
+rule sorted_portfolios:
+    input:
+        implied=[f"{PANELS}/monthly/{method.folder}.parquet" for method in COMPARED],
+        returns=rules.forward_returns.output.panel,
+    output:
+        portfolios=f"{ESTIMATES}/portfolios.parquet",
+    log:
+        f"{LOGS}/estimates/portfolios.log",
+    localrule: True
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(5),
+    params:
+        settings=tracked(
+            "density_paper/portfolios.py",
+            methods=config["density"]["methods"],
+            **paper_settings("portfolios", "min_stocks"),
+        ),
+    script:
+        "../scripts/density_paper/portfolios.py"
+
+
+rule heston_losses:
+    output:
+        losses=f"{RESULTS}/heston/{{method}}.parquet",
+    log:
+        f"{LOGS}/heston/{{method}}.log",
+    wildcard_constraints:
+        method=one_of(folder for folder, method in FITTABLE.items() if method.has_density),
+    # The simulation behind Figures 1 and 2 starts first and compiles each method, which two fits
+    # side by side would both do.
+    priority: 1
+    conda:
+        "../envs/core.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
+    params:
+        settings=lambda wildcards: tracked_fit(
+            "density_paper/heston.py",
+            FITTABLE[wildcards.method],
+            seed=config["seed"],
+            **config["heston"],
+        ),
+    script:
+        "../scripts/density_paper/heston.py"

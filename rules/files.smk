@@ -1,21 +1,18 @@
 """The user's files -> yearly parts, parsed once -> the market's yearly tables."""
 
 from optrisk.market.files.survey import survey
-from optrisk.market.locations import named_files
 
 
 include: "functions/files.smk"
 
 
 FILES = config["files"]
-STOCK_TABLES = ["prices", "dividends", "members", "sectors", "earnings", "surface", "settlements"]
 GIVEN = ["underlying", "date", "expiry", "type", "style", "spot", "rate", "dividend_yield"]
 PARSED = f"{DATA}/parsed"
 
 
-USERS_FILES = users_files() if SOURCE == "files" else {}
+USERS_FILES = SOURCES.users_files
 USERS_TABLES = "|".join(name for name in USERS_FILES if name != "quotes")
-offer(*USERS_FILES)
 
 if "quotes" in USERS_FILES:
 
@@ -57,9 +54,9 @@ if "quotes" in USERS_FILES:
             mem_mb=growing(3000),
             runtime=growing(60),
         params:
-            settings=tracked("files/quotes.py"),
+            settings=tracked("files/quote_year.py"),
         script:
-            "../scripts/files/quotes.py"
+            "../scripts/files/quote_year.py"
 
 
 if USERS_TABLES:

@@ -1,6 +1,6 @@
 """Index option quotes -> hedged returns -> samples -> IPCA fits and observed factors."""
 
-from optrisk.studies.ipca_paper.specifications import SPECIFICATIONS
+from optrisk.papers.ipca.specifications import SPECIFICATIONS
 
 
 include: "functions/ipca_panels.smk"

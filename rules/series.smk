@@ -1,19 +1,7 @@
 # Public series that the source does not supply itself: from the user's files, or downloaded.
 
-import hashlib
+SERIES_FILES, URLS = SOURCES.series_files, SOURCES.series_urls
 
-from optrisk.market.locations import SERIES_URLS, series_files
-
-
-include: "functions/series.smk"
-
-
-URLS = {**SERIES_URLS, **FILES["series_urls"]} if FILES["download_series"] else {}
-DOWNLOADS = f"{config['data']}/downloads"
-
-
-SERIES_FILES = public_series()
-offer(*SERIES_FILES)
 
 if SERIES_FILES:
 
@@ -33,7 +21,7 @@ if SERIES_FILES:
             mem_mb=growing(1000),
             runtime=growing(5),
         params:
-            settings=tracked("files/series.py", date_order=FILES["date_order"]),
+            settings=tracked("files/series.py", date_order=config["files"]["date_order"]),
         script:
             "../scripts/files/series.py"
 
@@ -43,7 +31,7 @@ if SERIES_FILES and URLS:
     # Local, since compute nodes are often offline, and outside the code hash.
     rule download_series:
         output:
-            file=update(f"{DOWNLOADS}/{{series}}-{{address}}"),
+            file=update(f"{config['data']}/downloads/{{series}}-{{address}}"),
         log:
             f"{LOGS}/downloads/{{series}}-{{address}}.log",
         wildcard_constraints:

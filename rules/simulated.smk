@@ -1,8 +1,8 @@
 """The simulated market: every table and series, and the true densities' metrics."""
 
+from optrisk.workflow.sources import SIMULATED_SERIES, SIMULATED_TABLES
+
 SIMULATED = config["simulated"]
-SIMULATED_TABLES = ["quotes", "prices", "dividends", "members", "sectors", "earnings"]
-SIMULATED_SERIES = ["factors", "momentum", "vix", "recession", "intermediary", "index_close"]
 SIMULATED_ECONOMY = {
     "seed": config["seed"],
     "variance_premium": SIMULATED["variance_premium"],
@@ -15,7 +15,6 @@ SIMULATED_MARKET = {
 }
 
 if SOURCE == "simulated":
-    offer(*SIMULATED_TABLES, *SIMULATED_SERIES, "truth")
 
     rule simulate_year:
         output:

@@ -6,25 +6,17 @@ Both end in listings of raw tables, from which the same rules convert.
 import uuid
 
 from optrisk.market.wrds import catalogue as wrds_catalogue
-from optrisk.market.wrds.recognition import export_files, supplied_by
 
 
 include: "functions/wrds.smk"
 
 
 WRDS = config["wrds"]
-WRDS_EXPORTS = config["files"]["wrds_exports"] if SOURCE == "files" else None
 WRDS_LISTINGS = f"{DATA}/listings"
 WRDS_SECURITIES = f"{DATA}/securities.parquet"
-WRDS_OFFERS = []
 
 
 if SOURCE == "wrds":
-    if config["index"] == "INDEX":
-        refuse("source is wrds, so set index to SPX, to another index's ticker, or to null.")
-    if not config["index"] and not WRDS["stocks"]:
-        refuse("index is null and wrds.stocks is empty, so there is nothing to download.")
-    WRDS_OFFERS = wrds_catalogue.pulled(WRDS["stocks"], config["index"], WRDS["without"])
     workflow.register_resource("wrds_connections", 1)
 
     rule wrds_download:
@@ -62,20 +54,11 @@ if SOURCE == "wrds":
             table="|".join(["securities", *wrds_catalogue.SERIES]),
 
 
-if WRDS_EXPORTS:
-    try:
-        EXPORT_FILES = export_files(WRDS_EXPORTS)
-        EXPORTS_READ = supplied_by(EXPORT_FILES.values())
-    except InputError as error:
-        refuse(error)
-    # A table that the user gives beside the exports takes their place.
-    WRDS_OFFERS = [name for name in EXPORTS_READ if not config["files"].get(name)]
-    if "quotes" not in WRDS_OFFERS:
-        refuse("Set files.quotes or files.wrds_exports, not both.")
+if SOURCES.exports:
 
     rule wrds_export:
         input:
-            file=lambda wildcards: EXPORT_FILES[wildcards.key],
+            file=lambda wildcards: SOURCES.exports[wildcards.key],
         output:
             parts=directory(f"{DATA}/exports/{{key}}"),
             listing=f"{WRDS_LISTINGS}/{{key}}.json",
@@ -95,10 +78,9 @@ if WRDS_EXPORTS:
             "../scripts/wrds/export.py"
 
 
-if WRDS_OFFERS:
-    offer(*WRDS_OFFERS)
-    WRDS_TABLES = [name for name in wrds_catalogue.TABLES[1:] if name in WRDS_OFFERS]
-    WRDS_SERIES = [name for name in wrds_catalogue.SERIES if name in WRDS_OFFERS]
+if SOURCES.from_wrds:
+    WRDS_TABLES = [name for name in wrds_catalogue.TABLES[1:] if name in SOURCES.from_wrds]
+    WRDS_SERIES = [name for name in wrds_catalogue.SERIES if name in SOURCES.from_wrds]
 
     rule wrds_securities:
         input:
@@ -117,7 +99,7 @@ if WRDS_OFFERS:
             settings=tracked(
                 "wrds/securities.py",
                 index=config["index"],
-                stocks="all" if WRDS_EXPORTS else WRDS["stocks"],
+                stocks="all" if SOURCES.exports else WRDS["stocks"],
             ),
         script:
             "../scripts/wrds/securities.py"
@@ -138,9 +120,9 @@ if WRDS_OFFERS:
             mem_mb=growing(4000),
             runtime=growing(60),
         params:
-            settings=tracked("wrds/quotes.py"),
+            settings=tracked("wrds/option_prices.py"),
         script:
-            "../scripts/wrds/quotes.py"
+            "../scripts/wrds/option_prices.py"
 
     rule wrds_table:
         input:

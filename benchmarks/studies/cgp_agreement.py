@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.cgp import real_chains
 from benchmarks.timing import REAL_FILES
-from optrisk.density.batch import Chains
-from optrisk.density.cgp import fast, reference
-from optrisk.density.cgp.estimator import hybrid_density, split_sides
-from optrisk.density.cgp.model import Model
+from optrisk.density.methods.cgp import fast, reference
+from optrisk.density.methods.cgp.estimator import hybrid_density, split_sides
+from optrisk.density.methods.cgp.model import Model
+from optrisk.density.methods.cgp.settings import Cgp
 from optrisk.density.metrics import cumulative, normalise
-from optrisk.settings.cgp import Cgp
+from optrisk.options.chains import Chains
 
 CDF_TOLERANCE = 1e-3
 LIKELIHOOD_TOLERANCE = 1e-2

@@ -16,11 +16,12 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.studies import planted_panels
+from optrisk.papers.density.exhibits import table19, tables2_4, tables6_8, tables9_17, tables22_23
+from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests
+from optrisk.papers.density.exhibits.regressors import weekly_models
+from optrisk.papers.density.panels.portfolios import portfolio_returns
 from optrisk.stats.least_squares import robust_slope
 from optrisk.stats.pit import berkowitz
-from optrisk.studies.density_paper import table19, tables2_4, tables6_8, tables9_17, tables22_23
-from optrisk.studies.density_paper.models import weekly_models
-from optrisk.studies.density_paper.monthly_tests import MonthlyTests
 
 Outcomes = dict[str, tuple[float, float]]  # The estimate and p-value of each test.
 MODELS = ["Option", "Idiosyn*"]  # No controls, and all of them.
@@ -78,16 +79,14 @@ def monthly_returns(seed: int, effect: float) -> Outcomes:
     panel = planted_panels.monthly(seed, effect=effect)
     signals = panel[["underlying", "date", "skew", "dvol", "avar"]]
     returns, spreads = (
-        table19.portfolio_returns(
-            {"cgp": signals}, panel[["underlying", "date"]].assign(ret_month=y)
-        )
+        portfolio_returns({"cgp": signals}, panel[["underlying", "date"]].assign(ret_month=y))
         for y in (panel["ret_month"], panel["skew"])
     )
     mean, spread = (
         table19.high_minus_low(sorts, "cgp", "skew", MonthlyTests())[0].mean()
         for sorts in (returns, spreads)
     )
-    table = table19.table19(returns, ["cgp"], MonthlyTests()).frame.set_index(["row", "statistic"])
+    table = table19.table19(returns, ["cgp"]).frame.set_index(["row", "statistic"])
     outcomes = {"Table 19": (mean / spread, table.at[("Skew", "p"), "CGP: t-statistic"])}
     for name, model in [("Table 20", "Option"), ("Table 21", "Idiosyn*")]:
         fit = MonthlyTests().regress(panel, "ret_month", weekly_models("skew")[model])

@@ -8,6 +8,7 @@ from benchmarks.studies.joint_scores import by_group, errors
 from optrisk.arrays import Floats
 from optrisk.density.fit import fit_chains
 from optrisk.density.metrics import DECILES
+from optrisk.density.registry import method_named
 
 DATE = pd.Timestamp("2021-03-03").as_unit("us")
 # Strikes, the share of the distribution beyond the last one, spread over price, share stale.
@@ -82,7 +83,7 @@ def main() -> None:
     for title, families in [("Design", DESIGN_FAMILIES), ("Other", OTHER_FAMILIES)]:
         quotes, truth = simulate(families, each=25, seed=2024)
         for method in ("joint", "svi", "cgp"):
-            table = errors(fit_chains(quotes, method).metrics, truth)
+            table = errors(fit_chains(quotes, method_named(method)).metrics, truth)
             print(f"\n{title} families (simulated), {method}")
             print(by_group(table, truth["family"]).dropna(axis=1).round(3).to_string())
 

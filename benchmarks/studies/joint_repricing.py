@@ -2,6 +2,7 @@
 
 from benchmarks.timing import DATA, REAL_FILES
 from optrisk.density.fit import fit_chains
+from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
 
 SHOWN = [
@@ -19,7 +20,7 @@ SHOWN = [
 
 def main() -> None:
     for name in REAL_FILES:
-        fitted = fit_chains(read_quotes(DATA / "real" / name).quotes, "joint")
+        fitted = fit_chains(read_quotes(DATA / "real" / name).quotes, method_named("joint"))
         metrics = fitted.metrics.assign(days=lambda m: (m["expiry"] - m["date"]).dt.days)
         share = metrics.loc[metrics["days"].between(7, 360), "repriced"].mean()
         print(f"\n{name}: {len(metrics)} chains fitted; {share:.2%} repriced at 7-360 days")

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import DATA, REAL_FILES
-from optrisk.density.batch import Chains
 from optrisk.density.fit import fit_chains
-from optrisk.density.forward import implied_forwards
 from optrisk.density.metrics import cumulative, put_value
+from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.tables import CHAIN_KEYS
+from optrisk.options.chains import Chains
+from optrisk.options.forwards import implied_forwards
 
 SEEN, FEWEST = 8, 12
 EVERY = 4  # One chain in so many is used.
@@ -34,7 +35,7 @@ def split(quotes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def density_prices(seen: pd.DataFrame, unseen: pd.DataFrame, method: str) -> pd.Series:
     """European prices of the unseen quotes, from the fitted density. No sample filter applies."""
-    fitted = fit_chains(seen, method, filters=None)
+    fitted = fit_chains(seen, method_named(method), filters=None)
     rows = unseen.groupby(CHAIN_KEYS).indices
     spot, is_call = unseen["spot"].to_numpy(), (unseen["type"] == "C").to_numpy()
     levels, prices = unseen["strike"].to_numpy() / spot, np.full(len(unseen), np.nan)
@@ -50,7 +51,7 @@ def density_prices(seen: pd.DataFrame, unseen: pd.DataFrame, method: str) -> pd.
 
 def joint_prices(quotes: pd.DataFrame, unseen: pd.DataFrame) -> pd.Series:
     """`joint`'s own prices, with their early-exercise premia, for contracts listed in `quotes`."""
-    fitted = fit_chains(quotes.sort_values(["date", *CONTRACT]), "joint").quotes
+    fitted = fit_chains(quotes.sort_values(["date", *CONTRACT]), method_named("joint")).quotes
     return unseen[CONTRACT].merge(fitted, how="left")["fitted"].set_axis(unseen.index)
 
 

@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 from optrisk.arrays import Floats
 from optrisk.market import calendar
-from optrisk.studies.density_paper.panels.schedule import months, weeks
+from optrisk.papers.density.panels.schedule import months, weeks
 
 START = "1997-01-01"
 _CONTROLS = ["beta", "coskew", "size", "iskew", "ikurt", "idioskew"]

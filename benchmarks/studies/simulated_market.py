@@ -7,9 +7,9 @@ from scipy import stats
 from optrisk.arrays import Floats
 from optrisk.market.simulated.economy import FIRST_YEAR, Economy, simulate_economy
 from optrisk.market.simulated.market import market_of
+from optrisk.market.simulated.settings import Simulated
 from optrisk.market.simulated.transform import put_values
 from optrisk.market.simulated.truth import true_metrics
-from optrisk.settings.simulated import Simulated
 
 PREMIA = Simulated().model_dump(include={"variance_premium", "jump_premium"})
 NO_PREMIA = dict.fromkeys(PREMIA, 0.0)

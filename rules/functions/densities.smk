@@ -1,18 +1,6 @@
 # Inputs and settings for the rules of ../densities.smk.
 
 
-def fit_settings(wildcards):
-    return tracked(
-        "densities/fit.py",
-        modules=[METHODS[wildcards.method].module],
-        method=wildcards.method,
-        shard=int(wildcards.get("shard", 0)),
-        shards=SHARDS,
-        tail_level=config["density"]["tail_level"],
-        **config.get(wildcards.method, {}),
-    )
-
-
 def chain_settings(script, **settings):
     return tracked(
         script,
@@ -22,4 +10,14 @@ def chain_settings(script, **settings):
         as_published=config["as_published"],
         horizon_days=config["density"]["horizon_days"],
         **settings,
+    )
+
+
+def fit_settings(wildcards):
+    return tracked_fit(
+        "densities/fit.py",
+        FITTABLE[wildcards.method],
+        shard=int(wildcards.get("shard", 0)),
+        shards=SHARDS,
+        tail_level=config["density"]["tail_level"],
     )

@@ -3,17 +3,6 @@
 from functools import cache
 
 
-def users_files():
-    """For each table, its files by key. With WRDS exports, the quotes come from those."""
-    if not FILES["quotes"] and not FILES["wrds_exports"]:
-        refuse("source is files, so set files.quotes or files.wrds_exports (see docs/data.md).")
-    tables = STOCK_TABLES if FILES["wrds_exports"] else ["quotes", *STOCK_TABLES]
-    try:
-        return {name: named_files(f"files.{name}", FILES[name]) for name in tables if FILES[name]}
-    except InputError as error:
-        refuse(error)
-
-
 def parse_settings(table):
     if table == "quotes":
         names = [*GIVEN, "columns", "date_order"]

@@ -11,6 +11,6 @@ def ipca_years(name):
 
 def index_quotes(wildcards):
     """The year's quotes and the next's, in whose January the last returns end."""
-    if not supplied("index"):
-        refuse(lacking(["index"]))
+    if "index" not in SOURCES.supplied:
+        refuse(SOURCES.lacking(["index"]))
     return market("quotes", [0, 1])(wildcards)

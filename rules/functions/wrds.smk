@@ -31,9 +31,9 @@ def wrds_listings(table, year=None):
     """The listings that a conversion reads."""
     if year is not None and int(year) not in YEARS:
         refuse(f"{year} is outside the setting years: {config['years']}.")
-    if WRDS_EXPORTS:
-        files = EXPORTS_READ.get(table, EXPORT_FILES.values())
+    if SOURCES.exports:
+        files = SOURCES.exports_read.get(table, SOURCES.exports.values())
         return [
-            f"{WRDS_LISTINGS}/{key}.json" for key, file in EXPORT_FILES.items() if file in files
+            f"{WRDS_LISTINGS}/{key}.json" for key, file in SOURCES.exports.items() if file in files
         ]
     return [f"{WRDS_LISTINGS}/{table}/{year}.json" if year else f"{WRDS_LISTINGS}/{table}.json"]

@@ -1,5 +1,5 @@
+from optrisk.io.storage import write_parquet
 from optrisk.market.activity import daily_activity
-from optrisk.storage import write_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake):

@@ -1,17 +1,18 @@
-from optrisk.storage import read_parquet, write_csv
-from optrisk.studies.chains import write_chains
+import pyarrow.parquet as pq
+
+from optrisk.io.storage import read_parquet, write_csv, write_tables
+from optrisk.market.tables import stream_quotes, to_arrow
+from optrisk.papers.density.panels.sample import CHAINS_SCHEMA, QUOTE_FIELDS, YearSample
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
-    given = snakemake.input
-    counts, skipped = write_chains(
-        given.quotes[0],
-        snakemake.output.chains,
-        year=int(snakemake.wildcards.year),
-        activity=read_parquet(given.activity),
-        members=read_parquet(given.members) if given.members else None,
-        earnings=read_parquet(given.earnings) if given.earnings else None,
-        **settings,
+    given, made = snakemake.input, snakemake.output
+    tables = (read_parquet(f) if f else None for f in (given.members, given.earnings))
+    sample = YearSample(
+        int(snakemake.wildcards.year), read_parquet(given.activity), *tables, **settings
     )
-    write_csv(counts, snakemake.output.counts)
-    write_csv(skipped, snakemake.output.skipped)
+    pieces = stream_quotes(given.quotes[0], [field.name for field in QUOTE_FIELDS], sample.dates)
+    chains = (to_arrow(sample.select(quotes), CHAINS_SCHEMA) for quotes in pieces)
+    write_tables(chains, CHAINS_SCHEMA, made.chains)
+    write_csv(sample.counts(pq.read_metadata(given.quotes[0]).num_rows), made.counts)
+    write_csv(sample.skipped(), made.skipped)

@@ -1,13 +1,24 @@
-from optrisk.storage import read_parquet, write_csv
-from optrisk.studies.densities import write_densities
+import numpy as np
+
+from optrisk.density.method import Method
+from optrisk.density.store import fit_and_write
+from optrisk.io.storage import read_parquet, write_csv
+from optrisk.market.dividends import expected_dividends
+from optrisk.market.tables import quote_dates, stream_quotes
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
-    skipped = write_densities(
-        snakemake.input.chains,
+    given, dates = snakemake.input, quote_dates(snakemake.input.chains)
+    share = np.array_split(np.arange(len(dates)), settings["shards"])[settings["shard"]]
+    pieces = (q[q["fit"]] for q in stream_quotes(given.chains, dates=dates[share], rows=200_000))
+    paid = read_parquet(given.dividends) if given.dividends else None
+    outcome = fit_and_write(
+        ((q, None if paid is None else expected_dividends(paid, q)) for q in pieces),
+        [(Method(**settings["method"]), settings["options"])],
         snakemake.output.densities,
-        paid=read_parquet(snakemake.input.dividends) if snakemake.input.dividends else None,
+        with_metrics=True,
+        filters=None,
+        tail_level=settings["tail_level"],
         jobs=snakemake.threads,
-        **settings,
     )
-    write_csv(skipped, snakemake.output.skipped)
+    write_csv(outcome.skipped, snakemake.output.skipped)

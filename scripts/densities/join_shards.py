@@ -1,4 +1,4 @@
-from optrisk.storage import join_csv, join_parquet
+from optrisk.io.storage import join_csv, join_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.density_paper.panels.controls import controls
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.density.panels.controls import controls
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,6 +1,6 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.density_paper.panels.crash import crash_panel
-from optrisk.studies.density_paper.panels.history import RETURN_COLUMNS, History
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.density.panels.crash import crash_panel
+from optrisk.papers.density.panels.history import RETURN_COLUMNS, History
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

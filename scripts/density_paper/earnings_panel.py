@@ -1,6 +1,6 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.density_paper.horizon import CHAIN_COLUMNS, at_horizon
-from optrisk.studies.density_paper.panels.implied import earnings_panel, stock_metrics
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.density.panels.horizon import CHAIN_COLUMNS, at_horizon
+from optrisk.papers.density.panels.implied import earnings_panel, stock_metrics
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,6 +1,6 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.density_paper.panels.history import RETURN_COLUMNS, History
-from optrisk.studies.density_paper.panels.stock_tails import stock_tails
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.density.panels.history import RETURN_COLUMNS, History
+from optrisk.papers.density.panels.stock_tails import stock_tails
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

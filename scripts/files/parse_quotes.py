@@ -1,4 +1,4 @@
-from optrisk.market.files.quotes import parse_quotes
+from optrisk.market.files.quote_years import parse_quotes
 from optrisk.market.reading.given import Given
 from optrisk.workflow.job import job
 

@@ -1,5 +1,5 @@
+from optrisk.io.storage import read_parquet
 from optrisk.market.files.stocks import write_year
-from optrisk.storage import read_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake):

@@ -1,5 +1,5 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.ipca_paper.models import fit_specification
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.ipca.models import fit_specification
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,7 +1,7 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.ipca_paper.contracts import index_closes
-from optrisk.studies.ipca_paper.market_factors import SERIES, market_factors
-from optrisk.studies.ipca_paper.option_factors import option_factors
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.options.contracts import index_closes
+from optrisk.papers.ipca.panels.market_factors import SERIES, market_factors
+from optrisk.papers.ipca.panels.option_factors import option_factors
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

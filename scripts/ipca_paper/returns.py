@@ -1,6 +1,6 @@
-from optrisk.storage import read_parquet, write_parquet
-from optrisk.studies.ipca_paper.contracts import index_closes, read_index_quotes
-from optrisk.studies.ipca_paper.returns import hedged_returns
+from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.options.contracts import index_closes, read_index_quotes
+from optrisk.options.returns import hedged_returns
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,12 +1,15 @@
-from optrisk.storage import read_parquet, write_csv, write_parquet
-from optrisk.studies.ipca_paper.characteristics import instruments
-from optrisk.studies.ipca_paper.samples import build_sample, sample_counts
-from optrisk.studies.ipca_paper.specifications import characteristics_of
+from optrisk.io.storage import read_parquet, write_csv, write_parquet
+from optrisk.papers.ipca.panels.characteristics import instruments
+from optrisk.papers.ipca.panels.samples import build_sample, pooled_bounds, sample_counts
+from optrisk.papers.ipca.specifications import characteristics_of
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
     given, scaling = snakemake.input, settings.pop("scaling")
-    sample, dropped = build_sample(given.returns, **settings)
+    if not settings.pop("trim_within_date"):
+        pooled = read_parquet(given.returns, ["embed_lev", "defect", "open_interest"])
+        settings["leverage_bounds"] = pooled_bounds(pooled, settings["leverage_trim"])
+    sample, dropped = build_sample(map(read_parquet, given.returns), **settings)
     write_parquet(sample, snakemake.output.sample)
     counts = sample_counts(sample, dropped, read_parquet(given.periods), read_parquet(given.days))
     write_csv(counts, snakemake.output.counts)

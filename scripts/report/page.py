@@ -1,7 +1,7 @@
-from optrisk.atomic import write_text
+from optrisk.io.atomic import write_text
+from optrisk.io.storage import read_csv, read_parquet
 from optrisk.report.page import report_page
-from optrisk.storage import read_csv, read_parquet
-from optrisk.studies.sample_tables import filter_table, fit_table, ipca_table, unusable_table
+from optrisk.report.sample_tables import filter_table, fit_table, ipca_table, unusable_table
 from optrisk.workflow.drafts import read_draft, read_inventory
 from optrisk.workflow.job import job
 from optrisk.workflow.provenance import provenance
@@ -9,12 +9,18 @@ from optrisk.workflow.provenance import provenance
 with job(snakemake) as settings:
     given = snakemake.input
     fits = read_parquet(given.fits, columns=["underlying", "date", "method"])
-    sample = [unusable_table(read_csv(given.unusable))] if given.unusable else []
-    sample += [filter_table(read_csv(given.counts)), fit_table(fits, read_csv(given.skipped))]
-    sample += [ipca_table(read_csv(given.ipca_counts))] if given.ipca_counts else []
+    methods, sample = settings["config"]["density"]["methods"], {}
+    if given.unusable:
+        title = "OptionMetrics quotes that could not be used"
+        sample[title] = unusable_table(read_csv(given.unusable))
+    sample["Quotes in the density study"] = filter_table(read_csv(given.counts))
+    sample["Chains fitted"] = fit_table(fits, read_csv(given.skipped), methods)
+    if given.ipca_counts:
+        sample["The monthly IPCA sample"] = ipca_table(read_csv(given.ipca_counts))
     page = report_page(
         drafts=dict(zip(settings["names"], map(read_draft, given.drafts), strict=True)),
         inventory=read_inventory(given.inventory),
+        places=settings["places"],
         sample=sample,
         settings=settings["config"],
         provenance=provenance(

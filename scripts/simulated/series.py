@@ -1,5 +1,5 @@
+from optrisk.io.storage import write_parquet
 from optrisk.market.simulated.series import simulate_series
-from optrisk.storage import write_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,6 +1,6 @@
+from optrisk.io.storage import write_parquet
 from optrisk.market.simulated.market import simulate_market
 from optrisk.market.simulated.truth import true_metrics
-from optrisk.storage import write_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

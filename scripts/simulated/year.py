@@ -1,7 +1,7 @@
+from optrisk.io.storage import parquet_writer
 from optrisk.market.simulated.market import simulate_market, stock_tables
-from optrisk.market.simulated.quotes import simulate_quotes
+from optrisk.market.simulated.quoting import simulate_quotes
 from optrisk.market.tables import SCHEMAS, to_arrow, write_table
-from optrisk.storage import parquet_writer
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

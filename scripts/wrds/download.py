@@ -1,6 +1,6 @@
+from optrisk.io.storage import read_parquet
 from optrisk.market.wrds.downloads import download, requests_for
 from optrisk.market.wrds.raw import write_listing
-from optrisk.storage import read_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

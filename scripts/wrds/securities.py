@@ -1,6 +1,6 @@
+from optrisk.io.storage import write_parquet
 from optrisk.market.wrds.raw import RawTables
 from optrisk.market.wrds.securities import list_securities
-from optrisk.storage import write_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

@@ -1,7 +1,7 @@
+from optrisk.io.storage import write_csv, write_parquet
 from optrisk.market.wrds.dropped import Dropped
 from optrisk.market.wrds.raw import RawTables
 from optrisk.market.wrds.series import series_table
-from optrisk.storage import write_csv, write_parquet
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:

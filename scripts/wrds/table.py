@@ -1,8 +1,8 @@
+from optrisk.io.storage import read_parquet, write_csv
 from optrisk.market.tables import write_table
 from optrisk.market.wrds.dropped import Dropped
 from optrisk.market.wrds.raw import RawTables
 from optrisk.market.wrds.tables import CONVERSIONS
-from optrisk.storage import read_parquet, write_csv
 from optrisk.workflow.job import job
 
 with job(snakemake):

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import lognorm
 
 from optrisk.density.barone_adesi import alphas, minimum_alphas, var_and_cvar
-from optrisk.density.batch import Chains
 from optrisk.errors import InputError
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
 

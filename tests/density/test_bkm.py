@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from optrisk.density import bkm
-from optrisk.density.batch import Chains
+from optrisk.density.methods import bkm
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain
 
 

@@ -4,12 +4,13 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import norm
 
-from optrisk.density.batch import Chains
-from optrisk.density.cgp import estimator, fast
 from optrisk.density.fit import fit_chains
+from optrisk.density.methods.cgp import estimator, fast
+from optrisk.density.methods.cgp.settings import Cgp
 from optrisk.density.metrics import DECILES, METRICS
+from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes, tidy_quotes
-from optrisk.settings.cgp import Cgp
+from optrisk.options.chains import Chains
 from support.cgp_chains import MODEL, random_chains
 from support.chains import black_scholes_chain, stack
 
@@ -21,7 +22,7 @@ WIDE = np.linspace(50, 170, 61)
 def test_black_scholes_prices_give_the_lognormal(solver, kernel):
     vol, rate, years = 0.3, 0.05, 91 / 365
     quotes = black_scholes_chain(WIDE, vol=vol, rate=rate, days=91)
-    fitted = fit_chains(quotes, "cgp", solver=solver, kernel=kernel)
+    fitted = fit_chains(quotes, method_named("cgp"), solver=solver, kernel=kernel)
     got, total, growth = fitted.metrics.iloc[0], vol * np.sqrt(years), np.exp(rate * years)
     deciles = growth * np.exp(total * norm.ppf(np.arange(1, 10) / 10) - total**2 / 2) - 1
     assert got[DECILES].to_numpy(float) == pytest.approx(deciles, abs=2e-3)
@@ -54,7 +55,9 @@ def test_every_constraint_of_equation_8_holds(matern):
 def test_results_do_not_depend_on_the_price_unit(unit):
     quotes = random_chains(30)
     scaled = quotes.assign(**{c: quotes[c] * unit for c in ("strike", "bid", "ask", "spot")})
-    first, second = (fit_chains(q, "cgp", filters=None).metrics for q in (quotes, scaled))
+    first, second = (
+        fit_chains(q, method_named("cgp"), filters=None).metrics for q in (quotes, scaled)
+    )
     assert len(first) == 30
     pd.testing.assert_frame_equal(first[METRICS], second[METRICS], rtol=1e-9, atol=1e-9)
 
@@ -63,7 +66,8 @@ def test_results_do_not_depend_on_row_order():
     quotes = random_chains(10).query("bid > 0")
     shuffled = quotes.sample(frac=1, random_state=0)
     first, second = (
-        fit_chains(tidy_quotes(q).quotes, "cgp", filters=None).metrics for q in (quotes, shuffled)
+        fit_chains(tidy_quotes(q).quotes, method_named("cgp"), filters=None).metrics
+        for q in (quotes, shuffled)
     )
     assert len(first) == 10
     pd.testing.assert_frame_equal(first, second, check_exact=True)
@@ -71,12 +75,12 @@ def test_results_do_not_depend_on_row_order():
 
 def test_results_do_not_depend_on_the_batch_or_the_number_of_jobs():
     quotes = random_chains(150)
-    together = fit_chains(quotes, "cgp", filters=None).metrics
-    threaded = fit_chains(quotes, "cgp", filters=None, jobs=3).metrics
+    together = fit_chains(quotes, method_named("cgp"), filters=None).metrics
+    threaded = fit_chains(quotes, method_named("cgp"), filters=None, jobs=3).metrics
     pd.testing.assert_frame_equal(together, threaded, check_exact=True)
     for row in (0, 77, 149):
         chain = quotes[quotes["underlying"] == together["underlying"][row]]
-        alone = fit_chains(chain, "cgp", filters=None).metrics
+        alone = fit_chains(chain, method_named("cgp"), filters=None).metrics
         pd.testing.assert_frame_equal(alone.set_axis([row]), together.loc[[row]], check_exact=True)
 
 
@@ -84,7 +88,9 @@ def test_quotes_without_a_price_or_beyond_the_knots_are_left_out():
     clean = black_scholes_chain(WIDE)
     extra = black_scholes_chain([101.0, 250.0])
     extra.loc[extra["strike"] == 101, "ask"] = np.nan
-    first, second = (fit_chains(q, "cgp", filters=None) for q in (clean, stack([clean, extra])))
+    first, second = (
+        fit_chains(q, method_named("cgp"), filters=None) for q in (clean, stack([clean, extra]))
+    )
     pd.testing.assert_frame_equal(first.metrics[METRICS], second.metrics[METRICS])
     assert second.quotes["fitted"].isna().tolist() == (second.quotes["strike"] == 250).tolist()
 
@@ -102,7 +108,7 @@ def test_each_chain_that_cannot_be_fitted_gets_its_reason(solver):
             chain("ZERO").assign(bid=0.0, ask=0.0),
         ]
     )
-    fitted = fit_chains(quotes, "cgp", filters=None, solver=solver)
+    fitted = fit_chains(quotes, method_named("cgp"), filters=None, solver=solver)
     assert fitted.metrics["underlying"].tolist() == ["GOOD"]
     assert fitted.skipped["reason"].tolist() == [estimator.MESSAGES[code] for code in (1, 5, 3)]
 
@@ -121,7 +127,7 @@ def test_bounds_must_be_in_order():
 def test_known_densities_are_recovered(shared_data):
     folder = shared_data / "known-truth"
     truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
-    metrics = fit_chains(read_quotes(folder / "quotes.csv").quotes, "cgp").metrics
+    metrics = fit_chains(read_quotes(folder / "quotes.csv").quotes, method_named("cgp")).metrics
     assert len(metrics) == len(truth)
     misses = (metrics.set_index("underlying")[DECILES] - truth[DECILES]).abs().mean(axis=1)
     by_suite = (100 * misses / truth["sd"]).groupby(truth["suite"]).mean()
@@ -129,6 +135,8 @@ def test_known_densities_are_recovered(shared_data):
 
 
 def test_every_illiquid_stock_chain_that_passes_the_filters_is_fitted(shared_data):
-    fitted = fit_chains(read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes, "cgp")
+    fitted = fit_chains(
+        read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes, method_named("cgp")
+    )
     assert len(fitted.metrics) > 1300
     assert not fitted.skipped["reason"].isin(estimator.MESSAGES.values()).any()

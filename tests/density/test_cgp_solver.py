@@ -5,13 +5,13 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from benchmarks.studies.cgp_agreement import compare
-from optrisk.density.batch import Chains
-from optrisk.density.cgp import fast, reference
-from optrisk.density.cgp.estimator import split_sides
-from optrisk.density.cgp.low_rank import factorise, row_space
+from optrisk.density.methods.cgp import fast, reference
+from optrisk.density.methods.cgp.estimator import split_sides
+from optrisk.density.methods.cgp.low_rank import factorise, row_space
 from optrisk.market.filters import filter_quotes
 from optrisk.market.reading.quotes import read_quotes
-from optrisk.settings.filters import Filters
+from optrisk.market.settings import Filters
+from optrisk.options.chains import Chains
 from support.cgp_chains import MODEL, random_chains
 
 

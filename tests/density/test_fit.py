@@ -6,10 +6,12 @@ import pytest
 from matplotlib import pyplot
 from scipy import stats
 
-from optrisk.density import fit, fit_density, svi
+from optrisk.density import fit, fit_density
 from optrisk.density.fit import fit_chains
-from optrisk.density.registry import METHODS
+from optrisk.density.methods import svi
+from optrisk.density.registry import METHODS, method_named
 from optrisk.errors import FitError, InputError
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
 LOGNORMAL = stats.lognorm(0.2 * np.sqrt(91 / 365), scale=np.exp(0.03 * 91 / 365))
@@ -30,11 +32,11 @@ def market():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_results_do_not_depend_on_batch_jobs_or_row_order(market, method, monkeypatch):
-    together = fit_chains(market, method).metrics
+    together = fit_chains(market, method_named(method)).metrics
     assert len(together) == 7
     monkeypatch.setattr(fit, "BATCH_SIZE", 2)
     pd.testing.assert_frame_equal(
-        fit_chains(market, method, jobs=2).metrics, together, check_exact=True
+        fit_chains(market, method_named(method), jobs=2).metrics, together, check_exact=True
     )
     shuffled = market[market["underlying"] == "S4"].sample(frac=1, random_state=0)
     assert fit_density(shuffled, method).skew == together.loc[4, "skew"]
@@ -42,7 +44,7 @@ def test_results_do_not_depend_on_batch_jobs_or_row_order(market, method, monkey
 
 @pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].has_density])
 def test_densities_are_not_negative_and_integrate_to_one(market, method):
-    densities = fit_chains(market, method).densities
+    densities = fit_chains(market, method_named(method)).densities
     for x, pdf in zip(densities["x"], densities["pdf"], strict=True):
         assert np.diff(x).min() > 0 <= pdf.min()
         assert np.trapezoid(pdf, x) == pytest.approx(1, abs=1e-12)
@@ -55,7 +57,7 @@ def test_a_chain_that_breaks_the_estimator_is_listed_and_the_rest_are_fitted(mar
         return fit(chains)
 
     monkeypatch.setattr(svi, "fit", fragile)
-    fitted = fit_chains(market, "svi")
+    fitted = fit_chains(market, method_named("svi"))
     assert list(fitted.metrics["underlying"]) == ["S0", "S1", "S2", "S4", "S5", "S6"]
     assert fitted.skipped["reason"].item() == "numerical failure: singular"
     assert fitted.quotes["fitted"].isna().equals(fitted.quotes["underlying"] == "S3")
@@ -64,7 +66,7 @@ def test_a_chain_that_breaks_the_estimator_is_listed_and_the_rest_are_fitted(mar
 def test_chains_past_the_limits_are_refused_by_name():
     long = black_scholes_chain(np.linspace(50, 150, 2501), underlying="LONG")
     expired = black_scholes_chain().assign(expiry=lambda quotes: quotes["date"])
-    reasons = fit_chains(stack([long, expired]), "joint").skipped["reason"]
+    reasons = fit_chains(stack([long, expired]), method_named("joint")).skipped["reason"]
     assert list(reasons) == ["has more than 5,000 quotes", "expires on its quote date"]
 
 
@@ -99,3 +101,17 @@ def test_fit_density_names_what_is_wrong(market):
         fit_density(chain, "bkm").quantile(0.1)
     with pytest.raises(InputError, match=r"such as 0\.1, not 10"):
         fit_density(chain, "svi").es(10)
+
+
+@pytest.mark.parametrize("order", [["strike"], ["underlying", "strike"], ["type", "underlying"]])
+def test_resorted_quotes_are_put_in_order_or_refused(market, order):
+    resorted = market.sort_values(order, kind="stable")
+    fits = [fit_chains(quotes, METHODS["svi"]).metrics for quotes in (market, resorted)]
+    pd.testing.assert_frame_equal(*fits, check_exact=True)
+    with pytest.raises(InputError, match="sorted by date, underlying"):
+        Chains.from_frame(resorted)
+
+
+def test_a_repeated_contract_is_refused(market):
+    with pytest.raises(InputError, match="each contract once"):
+        fit_chains(pd.concat([market, market[:1]]), METHODS["joint"])

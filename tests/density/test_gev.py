@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import genpareto
 
-from optrisk.density import gev, spline
-from optrisk.density.batch import Chains
+from optrisk.density.methods import gev, spline
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain
 
 

@@ -5,6 +5,7 @@ from scipy.special import ndtr, ndtri
 
 from optrisk.density.fit import fit_chains
 from optrisk.density.metrics import DECILES
+from optrisk.density.registry import method_named
 from optrisk.pricing.heston import HestonModel
 from support.american_peer import quantlib_values
 from support.joint_chains import quotes, stacked
@@ -14,7 +15,7 @@ TWO_HUMPS = ((0.4, 0.85), (0.6, 1.1))
 
 
 def fit(*frames, **options):
-    return fit_chains(stacked(*frames), "joint", **options)
+    return fit_chains(stacked(*frames), method_named("joint"), **options)
 
 
 def one(frame, **options):

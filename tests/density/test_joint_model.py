@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from optrisk.density.joint.basis import FIRST_TILT, SIZE
-from optrisk.density.joint.model import (
+from optrisk.density.methods.joint.basis import FIRST_TILT, SIZE
+from optrisk.density.methods.joint.model import (
     cdf_derivatives,
     curve_of,
     interpolate_rows,

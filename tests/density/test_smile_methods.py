@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy.stats import lognorm
 
-from optrisk.density import bkm, gev, spline, svi
-from optrisk.density.batch import Chains
+from optrisk.density.methods import bkm, gev, spline, svi
+from optrisk.density.methods.smile import implied_smiles
 from optrisk.density.metrics import DECILES, METRICS, normalise, risk_metrics
-from optrisk.density.smile import implied_smiles, median
+from optrisk.numerics.median import median
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
 densities = pytest.mark.parametrize("method", [spline, gev, svi])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline, make_smoothing_spline
 
-from optrisk.density import spline
-from optrisk.density.batch import Chains
-from optrisk.density.smoothing import evaluate, smooth
+from optrisk.density.methods import spline
+from optrisk.density.methods.smoothing import evaluate, smooth
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain
 
 STRIKES = np.linspace(80, 120, 17)

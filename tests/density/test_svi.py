@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optrisk.density import svi
-from optrisk.density.batch import Chains
 from optrisk.density.fit import fit_chains
+from optrisk.density.methods import svi
 from optrisk.density.metrics import DECILES
+from optrisk.density.registry import method_named
+from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
 
@@ -53,7 +54,7 @@ def test_three_strikes_give_a_mild_smile_through_them():
 def test_deciles_of_chains_with_known_densities(shared_data):
     folder = shared_data / "known-truth"
     quotes = pd.read_csv(folder / "quotes.csv", parse_dates=["date", "expiry"])
-    fitted = fit_chains(stack([quotes.assign(settlement="PM")]), "svi")
+    fitted = fit_chains(stack([quotes.assign(settlement="PM")]), method_named("svi"))
     truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
     miss = (fitted.metrics.set_index("underlying")[DECILES] - truth[DECILES]).abs().mean(axis=1)
     by_suite = (100 * miss / truth["sd"]).groupby(truth["suite"]).mean()

@@ -7,7 +7,7 @@ from benchmarks.studies.ipca_panels import KINDS, simulate
 from optrisk.errors import FitError, InputError, InsufficientData
 from optrisk.factors import IpcaFit, fit_ipca, reduce_panel
 from optrisk.factors.sample import SkippedPeriods
-from optrisk.storage import read_parquet, write_parquet
+from optrisk.io.storage import read_parquet, write_parquet
 
 PANEL = simulate("unbalanced", 0, periods=30, assets=40, alpha=0.2, loading=0.3)
 NAMES = PANEL.characteristics

@@ -5,8 +5,8 @@ import pytest
 from optrisk.market.activity import daily_activity, trailing_traded_share
 from optrisk.market.dividends import expected_dividends
 from optrisk.market.filters import UNTRADED, UNTRADED_NOT_APPLIED, filter_quotes
+from optrisk.market.settings import Filters
 from optrisk.market.tables import stream_quotes, write_table
-from optrisk.settings.filters import Filters
 from support.chains import black_scholes_chain, stack
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from optrisk.errors import InputError
 from optrisk.market.downloads import download
+from optrisk.market.files.settings import Files
 from optrisk.market.locations import named_files, series_files
 from optrisk.market.series import read_series
 from optrisk.market.tables import SERIES_COLUMNS
-from optrisk.settings.files import Files
 from support.quote_files import SAVED_AS, save_both
 
 FRENCH = """A preamble, with commas, about the Mom factor.

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from optrisk.density.cgp.model import Model
-from optrisk.settings.cgp import Cgp
+from optrisk.density.methods.cgp.model import Model
+from optrisk.density.methods.cgp.settings import Cgp
 from support.chains import black_scholes_chain, stack
 
 MODEL = Model(False, **Cgp().model_dump(exclude={"solver", "kernel"}))

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from optrisk.market import calendar
 from optrisk.market.tables import QUOTE_ORDER, SCHEMAS, to_arrow
-from optrisk.studies.ipca_paper.returns import hedged_returns
+from optrisk.options.returns import hedged_returns
 
 RATE, YIELD, VOL = 0.03, 0.04, 0.2
 NO_CLOSES = pd.Series(index=pd.DatetimeIndex([]), dtype=float)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from optrisk.density.batch import Chains
+from optrisk.options.chains import Chains
 from optrisk.pricing.american import early_exercise_premia
 from optrisk.pricing.black import black_prices
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pyarrow as pa
 
 from optrisk.market.simulated.market import simulate_market
-from optrisk.market.simulated.quotes import simulate_quotes
+from optrisk.market.simulated.quoting import simulate_quotes
+from optrisk.market.simulated.settings import Simulated
 from optrisk.market.tables import SCHEMAS, to_arrow
-from optrisk.settings.simulated import Simulated
 
 USUAL = Simulated()
 PREMIA = USUAL.model_dump(include={"variance_premium", "jump_premium"})

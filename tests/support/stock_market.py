@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from optrisk.market import calendar
-from optrisk.studies.density_paper.horizon import METRICS
+from optrisk.papers.density.panels.horizon import METRICS
 
 
 def made_up_prices(names=("A", "B", "INDEX"), start="2006-01-03", end="2007-12-31", seed=0):

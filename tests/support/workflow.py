@@ -15,7 +15,7 @@ from snakemake.iocontainers import Wildcards
 from snakemake.settings.types import OutputSettings, Quietness, ResourceSettings
 
 from optrisk.errors import InsufficientData
-from optrisk.storage import read_parquet, write_parquet
+from optrisk.io.storage import read_parquet, write_parquet
 from optrisk.workflow.drafts import LACKING, read_draft
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,7 +42,7 @@ class Workflow:
         """The CSV that a user gets, for a name such as "table5" or "ipca/figure2"."""
         self._draft(name)
         numbers = pd.read_csv(self.make(f"results/{name}.csv"))
-        return numbers.fillna({label: "" for label in ("panel", "row", "statistic")})
+        return numbers.fillna(dict.fromkeys(["panel", "row", "statistic"], ""))
 
     def about(self, name):
         """The exhibit's `title`, `notes` and `labels`, as the report shows them."""

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from optrisk.io.storage import read_parquet, write_parquet
 from optrisk.market.tables import SCHEMAS, to_arrow
 from optrisk.market.wrds.catalogue import MEMBERSHIP, NEEDS, RAW, SERIES
 from optrisk.market.wrds.downloads import download, requests_for
 from optrisk.market.wrds.dropped import Dropped
 from optrisk.market.wrds.exports import unpack_export
-from optrisk.market.wrds.quotes import write_quotes
+from optrisk.market.wrds.option_prices import write_quotes
 from optrisk.market.wrds.raw import RawTables, schema_of, write_listing
 from optrisk.market.wrds.recognition import export_files
 from optrisk.market.wrds.securities import list_securities
 from optrisk.market.wrds.series import series_table
+from optrisk.market.wrds.settings import Wrds
 from optrisk.market.wrds.tables import CONVERSIONS
-from optrisk.settings.wrds import Wrds
-from optrisk.storage import read_parquet, write_parquet
 from support.postgres import LOOPBACK
 from support.wrds_market import YEARS, expected
 

@@ -1,5 +1,5 @@
-import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,7 +7,7 @@ import yaml
 
 from optrisk.cli.config import default_config
 from optrisk.errors import InputError
-from optrisk.settings.study import checked_settings
+from optrisk.workflow.schema import checked_settings
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -16,9 +16,13 @@ def test_the_printed_configuration_means_the_defaults():
     assert yaml.safe_load(default_config()) == checked_settings({})
 
 
-@pytest.mark.skipif(not os.getenv("CI"), reason="a user may have edited config.yaml")
 def test_the_committed_configuration_is_the_printed_one():
-    assert (ROOT / "config.yaml").read_text() == default_config(), "optrisk config > config.yaml"
+    """A user may have edited the working copy, so git's staged one is read where there is one."""
+    if (ROOT / ".git").exists():
+        text = subprocess.check_output(["git", "show", ":config.yaml"], cwd=ROOT, encoding="utf-8")
+    else:
+        text = (ROOT / "config.yaml").read_text(encoding="utf-8")
+    assert text == default_config(), "optrisk config > config.yaml; git add config.yaml"
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 import yaml
 
-from optrisk.workflow.drafts import exhibit_files, read_inventory
+from optrisk.workflow.drafts import read_inventory
 
 ROOT = Path(__file__).resolve().parents[2]
+pytestmark = pytest.mark.slow
+
 SMALL = {
     "years": [2005, 2008],
     "simulated": {"stocks": 22},
@@ -71,12 +73,13 @@ def exhibits(files):
     return {file.removeprefix("drafts/") for file in files if file.startswith("drafts/")}
 
 
-def edited_checkout(folder, file):
+def edited_checkout(folder, file, edit=lambda text: text + "EDITED = True\n"):
     for part in ("lib", "rules", "scripts", "envs", "profiles"):
         shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", folder)
-    with (folder / file).open("a") as source:
-        source.write("# An edit.\n")
+    before = (folder / file).read_text(encoding="utf-8")
+    assert edit(before) != before
+    (folder / file).write_text(edit(before), encoding="utf-8")
     return folder
 
 
@@ -98,7 +101,8 @@ def test_the_default_target_builds_every_exhibit_of_both_papers(study):
     assert page.index("Simulated data.") < page.index("<nav>")
     assert not re.search(r"""(src|href)=["']https?:""", page)
     for name in inventory:
-        assert all((study / "results" / file).stat().st_size for file in exhibit_files(name))
+        endings = ["pdf", "png"] if "figure" in name else ["tex"]
+        assert all((study / f"results/{name}.{ending}").stat().st_size for ending in endings)
         assert set(pd.read_csv(study / f"results/{name}.csv")["source"]) == {"simulated"}
         assert f'id="{name}"' in page
 
@@ -144,13 +148,18 @@ def test_a_methods_setting_refits_that_method_alone(study):
     ("file", "refitted", "rebuilt", "kept"),
     [
         (
-            "lib/optrisk/density/svi_calibration.py",
+            "lib/optrisk/density/methods/svi_calibration.py",
             {"svi"},
             {"table5", "figure1"},
             {"table2", "ipca/table2"},
         ),
         ("lib/optrisk/stats/shapley.py", set(), set(), {"table5", "figure1", "ipca/table2"}),
-        ("scripts/density_paper/table5.py", set(), {"table5"}, {"figure4", "table2", "table6"}),
+        (
+            "lib/optrisk/papers/density/exhibits/table5.py",
+            set(),
+            {"table5"},
+            {"figure4", "table2", "table6"},
+        ),
     ],
 )
 def test_an_edit_reruns_what_imports_it(study, tmp_path, file, refitted, rebuilt, kept):
@@ -159,6 +168,42 @@ def test_an_edit_reruns_what_imports_it(study, tmp_path, file, refitted, rebuilt
     assert exhibits(files)
     assert rebuilt <= exhibits(files)
     assert not kept & exhibits(files)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rebuilt"),
+    [
+        ("papers/ipca/catalogue.py", '"IPCA Portfolio Alphas"', '"Alphas"', {"ipca/table6"}),
+        ("papers/ipca/exhibits/table4.py", "Each uses only", "Each takes only", {"ipca/table4"}),
+        ("errors.py", 'can remedy."""', 'can mend."""  # A comment.', set()),
+    ],
+)
+def test_a_caption_reruns_its_exhibit_alone_and_a_comment_nothing(
+    study, tmp_path, file, old, new, rebuilt
+):
+    root = edited_checkout(tmp_path, f"lib/optrisk/{file}", lambda text: text.replace(old, new))
+    files = planned(study, root=root) - {"report", "exhibits"}
+    assert files == {f"drafts/{name}" for name in rebuilt}
+
+
+def test_registering_a_method_refits_no_other(study, tmp_path):
+    entry = 'Method("new", f"{_IN}.spline", "New"), Method("gev"'
+    root = edited_checkout(
+        tmp_path,
+        "lib/optrisk/density/registry.py",
+        lambda text: text.replace('Method("gev"', entry),
+    )
+    files = planned(study, root=root, density={"methods": ["svi", "cgp", "bkm", "new"]})
+    assert {file.split("/")[-2] for file in fits(files)} == {"new"}
+    assert not [file for file in files if re.search("chains/|heston/(svi|cgp)|ipca", file)]
+
+
+def test_the_order_of_includes_changes_nothing(study, tmp_path):
+    def reverse(text):
+        includes = re.findall(r"^include: (?!.*common).*$", text, re.MULTILINE)
+        return text.replace("\n".join(includes), "\n".join(reversed(includes)))
+
+    assert planned(study, root=edited_checkout(tmp_path, "Snakefile", reverse)) <= {"report"}
 
 
 def test_a_moved_checkout_or_an_edit_that_no_rule_imports_reruns_nothing(study, tmp_path):
@@ -213,3 +258,15 @@ def test_a_killed_run_resumes_and_shards_change_nothing(study, tmp_path):
         *(pd.read_parquet(folder / target) for folder in (study, tmp_path)), check_exact=True
     )
     assert not list(tmp_path.glob("results/**/.*.partial"))
+
+
+def test_a_users_method_joins_the_exhibits_and_its_edit_refits_it_alone(study, tmp_path):
+    folder = shutil.copytree(study, tmp_path / "study")
+    module = Path(shutil.copy(ROOT / "docs/examples/lognormal.py", folder))
+    own = {"density": {"methods": ["svi", "cgp", "bkm", "lognormal:fit"]}}
+    targets = [f"results/{name}.csv" for name in ("figure1", "figure4", "table18", "accuracy")]
+    said = run(folder, *targets, **own)
+    assert set(re.findall(r"output: results/rnd/([\w.]+)/", said)) == {"lognormal.fit"}
+    assert all("lognormal:fit" in (folder / target).read_text("utf-8") for target in targets)
+    module.write_text(module.read_text().replace("301", "201"))
+    assert {file.split("/")[1] for file in fits(planned(folder, *targets, **own))} == {"lognormal"}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from typer import echo
 
 if TYPE_CHECKING:
-    from optrisk.settings.section import Section
+    from optrisk.io.section import Section
 
 HEADER = """\
 # Every setting, at its default. Edit this file, or override some keys with --configfile.
@@ -21,7 +21,7 @@ def command() -> None:
 
 
 def default_config() -> str:
-    from optrisk.settings.study import Study
+    from optrisk.workflow.schema import Study
 
     return "\n".join([HEADER, *_lines(Study(), ""), ""])
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from optrisk.factors.fit import IpcaFit
     from optrisk.factors.forecast import IpcaForecast
-    from optrisk.market.reading.cells import DateOrder
+    from optrisk.io.cells import DateOrder
 
 CONSTANT = "const"
 TABLES = ("loadings", "factors", "managed", "r2", "tests", "forecast_factors")
@@ -117,7 +117,7 @@ def _read_panel(
 ) -> tuple["pd.DataFrame", list[str]]:
     """The panel, and the names of its characteristics."""
     from optrisk.factors.panel import listing
-    from optrisk.market.reading.table import Column, read_table
+    from optrisk.io.table import Column, read_table
 
     names = [name.strip() for words in listed or [] for name in words.split(",") if name.strip()]
     if not names and entity is None:
@@ -142,7 +142,7 @@ def _read_panel(
 
 
 def _read_observable(path: Path, time: str, date_order: "DateOrder | None") -> "pd.DataFrame":
-    from optrisk.market.reading.table import Column, read_table
+    from optrisk.io.table import Column, read_table
 
     frame = read_table(path, [Column(time, "auto", filled=True)], "number", date_order)
     if frame.shape[1] == 1:
@@ -169,7 +169,7 @@ def _write(
     """Write every table, empty if it was not asked for, so that none is left from another run."""
     import pandas as pd
 
-    from optrisk.storage import write_csv
+    from optrisk.io.storage import write_csv
 
     r2 = {"in sample": fit.r2} | ({} if forecast is None else {"out of sample": forecast.r2})
     tables = [

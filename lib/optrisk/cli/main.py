@@ -6,7 +6,7 @@ import typer
 
 from optrisk.cli import config, ipca, rnd, run
 from optrisk.errors import OptriskError
-from optrisk.short_process import collect_rarely
+from optrisk.workflow.short_process import collect_rarely
 
 app = typer.Typer(
     help="Risk-neutral densities and option factor models.",

@@ -9,7 +9,7 @@ from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.errors import InputError
 
 if TYPE_CHECKING:
-    from optrisk.studies.rnd_folder import Outcome
+    from optrisk.density.store import Outcome
 
 ROWS_SHOWN = 12
 
@@ -19,7 +19,10 @@ def command(
     out: Annotated[Path, Option(help="The folder for metrics, densities and skipped chains.")],
     method: Annotated[
         list[str] | None,
-        Option(help=f"{', '.join(METHODS)} or all. May be repeated. [default: {DEFAULT_METHOD}]"),
+        Option(
+            help=f"{', '.join(METHODS)}, all, or your own module:function. May be repeated. "
+            f"[default: {DEFAULT_METHOD}]"
+        ),
     ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Threads. [default: all cores]")] = None,
     spot: Annotated[float | None, Option(help="The underlying's price.")] = None,
@@ -47,10 +50,10 @@ def command(
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
+    from optrisk.density.folder import write_rnd_folder
     from optrisk.market.reading.quotes import Given, read_quotes
     from optrisk.market.reading.stock_tables import read_dividends
     from optrisk.market.tables import chain_starts
-    from optrisk.studies.rnd_folder import write_rnd_folder
 
     names = _methods(method or [DEFAULT_METHOD])
     given = Given(
@@ -85,9 +88,9 @@ def command(
             read.quotes,
             read.skipped,
             out,
-            {name: {"solver": solver} if name == "cgp" else {} for name in names},
-            bar.update,
-            dividends=schedule,
+            [(method_named(name), {"solver": solver} if name == "cgp" else {}) for name in names],
+            schedule,
+            progress=bar.update,
             tail_level=tail_level,
             jobs=jobs or cpu_count(),
         )
@@ -96,11 +99,11 @@ def command(
 
 
 def _methods(asked: list[str]) -> list[str]:
-    names = [
-        name for word in asked for name in (METHODS if word.lower() == "all" else [word.lower()])
-    ]
-    for name in names:
-        method_named(name)
+    words = [word if ":" in word else word.lower() for word in asked]
+    names = [name for word in words for name in (METHODS if word == "all" else [word])]
+    for method in map(method_named, names):
+        if method.is_users:
+            method.users_file()  # Refuse a misspelt one before the quotes are read.
     return list(dict.fromkeys(names))
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from optrisk.source_hash import PACKAGE
+from optrisk.io.source_hash import PACKAGE
 
 
 def workflow_folder() -> Path:

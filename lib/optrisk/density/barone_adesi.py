@@ -8,8 +8,8 @@ resolve, so a strike whose alpha is not strictly between 0 and 1 is treated as h
 import numpy as np
 
 from optrisk.arrays import Floats, Ints
-from optrisk.density.batch import Chains
 from optrisk.errors import InputError
+from optrisk.options.chains import Chains
 
 ROUNDING = 1e-10  # Equal midpoints can differ in their last bit.
 

@@ -14,15 +14,16 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from optrisk.arrays import Bools, Floats
-from optrisk.density.batch import Chains, Fits
-from optrisk.density.forward import implied_forwards
+from optrisk.density.batch import Estimator, Fits
+from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
-from optrisk.density.registry import Method, method_named
-from optrisk.errors import InputError
+from optrisk.errors import FitError, InputError
+from optrisk.io.section import Section, explain
 from optrisk.market.filters import filter_quotes
-from optrisk.market.tables import CHAIN_KEYS, SCHEMAS
-from optrisk.settings.filters import Filters
-from optrisk.settings.section import Section, explain
+from optrisk.market.settings import Filters
+from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, is_in_chain_order
+from optrisk.options.chains import Chains
+from optrisk.options.forwards import implied_forwards
 
 PAPER_FILTERS = Filters()
 BATCH_SIZE = 128
@@ -58,7 +59,7 @@ class Fitted:
 
 def fit_chains(
     quotes: pd.DataFrame,
-    method: str,
+    method: Method,
     *,
     filters: Filters | None = PAPER_FILTERS,
     dividends: pd.DataFrame | None = None,
@@ -67,15 +68,18 @@ def fit_chains(
     progress: Callable[[int], object] = lambda chains: None,
     **options: Any,
 ) -> Fitted:
-    """Fit every chain in `quotes`, which has the columns and order of the quotes table.
+    """Fit every chain in `quotes`, which has the columns of the quotes table, in any order.
 
     `filters` do not apply to a method that screens quotes itself. `progress` is told of each
     further number of chains done. `options` are the method's own settings.
     """
-    chosen = method_named(method)
-    estimator = _estimator(chosen, tail_level, options)
+    estimator = _estimator(method, tail_level, options)
+    # A user's function takes one chain, and may not be safe in threads.
+    size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
+    if not is_in_chain_order(quotes, chain_starts(quotes)):
+        quotes = quotes.sort_values(QUOTE_ORDER)
     failures, dropped = [], {}
-    if filters and not chosen.takes_raw_quotes:
+    if filters and not method.takes_raw_quotes:
         filtered = filter_quotes(quotes, filters)
         quotes, dropped = filtered.quotes, dict(filtered.dropped)
         failures.append(filtered.skipped)
@@ -83,21 +87,21 @@ def fit_chains(
     chains = Chains.from_frame(quotes, dividends)
 
     def fit_batch(first: int) -> list[Fits]:
-        batch = chains.part(first, min(first + BATCH_SIZE, len(chains)))
+        batch = chains.part(first, min(first + size, len(chains)))
         fits = _fit_around_failures(batch, estimator, tail_level)
         progress(len(batch))
         return fits
 
     with ThreadPoolExecutor(jobs) as pool:
-        parts = [
-            part for fits in pool.map(fit_batch, range(0, len(chains), BATCH_SIZE)) for part in fits
-        ]
+        parts = [part for fits in pool.map(fit_batch, range(0, len(chains), size)) for part in fits]
     reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
-    keys = chains.keys.assign(method=method)
+    keys = chains.keys.assign(method=method.name)
     failed = reasons != ""
     failures.append(keys[failed].assign(reason=reasons[failed]))
-    skipped = pd.concat(failures).assign(method=method)[SKIPPED_COLUMNS].astype({"reason": str})
-    numbers, curves = _successes(parts)
+    skipped = (
+        pd.concat(failures).assign(method=method.name)[SKIPPED_COLUMNS].astype({"reason": str})
+    )
+    numbers, curves = _successes(parts, [*_NUMBERS, *method.columns])
     return Fitted(
         metrics=keys[~failed].reset_index(drop=True).join(numbers),
         curves=curves,
@@ -107,7 +111,7 @@ def fit_chains(
     )
 
 
-def _estimator(method: Method, tail_level: float, options: dict) -> Callable[[Chains], Fits]:
+def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
     if not 0 < tail_level <= 0.5:
         raise InputError(
             f"tail_level is a probability of at most 0.5, such as 0.1, not {tail_level}."
@@ -117,13 +121,16 @@ def _estimator(method: Method, tail_level: float, options: dict) -> Callable[[Ch
         checked = model(**options).model_dump()
     except ValidationError as error:
         raise InputError(f"Wrong option for this method. {explain(error)}") from None
-    bands = {"tail_level": tail_level} if method.takes_raw_quotes else {}
-    return partial(importlib.import_module(method.module).fit, **checked, **bands)
+    module = importlib.import_module(method.module)
+    if method.is_users:
+        reserved = {*METRIC_SCHEMA.names, *DENSITY_SCHEMA.names}
+        checked |= {"function": module.users_function(method), "reserved": reserved}
+    if method.takes_raw_quotes:
+        checked["tail_level"] = tail_level
+    return partial(module.fit, **checked)
 
 
-def _fit_around_failures(
-    chains: Chains, estimator: Callable[[Chains], Fits], tail_level: float
-) -> list[Fits]:
+def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float) -> list[Fits]:
     """Fit a batch; if one chain would stop it, halve the batch until that chain is alone."""
     if np.any(chains.years <= 0):
         reason = "expires on its quote date"
@@ -136,6 +143,12 @@ def _fit_around_failures(
             return [_measured(priced, estimator(priced), tail_level)]
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             reason = f"numerical failure: {error}"
+        except FitError as error:
+            reason = str(error)
+        except (MemoryError, OSError):  # No fault of the chain's.
+            raise
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
     if len(chains) == 1:
         return [Fits([reason], prices=np.full(len(chains.strike), np.nan))]
     halves = chains.part(0, len(chains) // 2), chains.part(len(chains) // 2, len(chains))
@@ -179,15 +192,15 @@ def _succeeded(reasons: list[str]) -> Bools:
     return np.array([not reason for reason in reasons])
 
 
-def _successes(parts: list[Fits]) -> tuple[pd.DataFrame, dict[str, list[Floats]]]:
-    """The metrics and curves of the chains that were fitted."""
-    columns: dict[str, list[Floats]] = {name: [] for name in _NUMBERS}
+def _successes(parts: list[Fits], names: list[str]) -> tuple[pd.DataFrame, dict[str, list[Floats]]]:
+    """The metrics, `names` first, and the curves of the chains that were fitted."""
+    names = list(dict.fromkeys([*names, *(name for part in parts for name in part.columns)]))
+    blocks = [np.empty((0, len(names)))]
     curves: dict[str, list[Floats]] = {}
     for part in parts:
         good = _succeeded(part.reasons)
-        for name, values in part.columns.items():
-            columns.setdefault(name, []).append(values[good])
+        absent = np.full(len(good), np.nan)
+        blocks.append(np.column_stack([part.columns.get(name, absent) for name in names])[good])
         for name, rows in part.curves.items():
             curves.setdefault(name, []).extend(rows[row] for row in np.flatnonzero(good))
-    numbers = {name: np.concatenate(values) for name, values in columns.items() if values}
-    return pd.DataFrame(numbers, dtype=float).reindex(columns=list(columns)), curves
+    return pd.DataFrame(np.concatenate(blocks), columns=names), curves

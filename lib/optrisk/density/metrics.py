@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
+from optrisk.numerics.compiled import kernel
 
 DECILES = [f"q{level}" for level in range(10, 100, 10)]
 METRICS = ["mean", "vol", "skew", "kurt", "var", "es", "lpm", "upm", "avar", *DECILES]

@@ -1,7 +1,7 @@
 """Pictures of fitted densities beside the quotes that they explain."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -9,28 +9,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from optrisk.report.style import METHOD_COLOURS, new_figure
-
-if TYPE_CHECKING:
-    from optrisk.density.result import Density
+from optrisk.density.registry import colours_of
+from optrisk.io.figures import new_figure
 
 
-def plot_densities(chains: Sequence[Sequence["Density"]]) -> Figure:
+class Drawable(Protocol):
+    """What is drawn of a `Density`: its metrics, curves and quotes, which are also attributes."""
+
+    metrics: pd.Series
+
+    def __getattr__(self, name: str) -> Any: ...
+
+
+def plot_densities(chains: Sequence[Sequence[Drawable]]) -> Figure:
     """A row for each chain, holding its densities by one or more methods."""
     figure, grid = new_figure(len(chains), 2, size=(11.5, 3.4 * len(chains)))
+    colours = colours_of(density.metrics["method"] for chain in chains for density in chain)
     for densities, (left, right) in zip(chains, grid, strict=True):
         about = densities[0].metrics
         title = f"{about['underlying']}, {about['date']:%Y-%m-%d} to {about['expiry']:%Y-%m-%d}"
         left.set_title(f"{title} {about['settlement']}", size=10, parse_math=False)
-        _draw_densities(left, densities)
-        _draw_prices(right, densities)
+        _draw_densities(left, densities, colours)
+        _draw_prices(right, densities, colours)
     return figure
 
 
-def _draw_densities(axes: Axes, densities: Sequence["Density"]) -> None:
+def _draw_densities(axes: Axes, densities: Sequence[Drawable], colours: dict[str, str]) -> None:
     for density in densities:
         method, returns = density.metrics["method"], density.x - 1.0
-        colour = METHOD_COLOURS.get(method)
+        colour = colours[method]
         axes.plot(returns, density.pdf, color=colour, linewidth=1.4, label=method)
         if "pdf_low" in density.curves:
             band = density.pdf_low, density.pdf_high
@@ -45,7 +52,7 @@ def _draw_densities(axes: Axes, densities: Sequence["Density"]) -> None:
     axes.legend(frameon=False, fontsize=8, loc="upper right")
 
 
-def _draw_prices(axes: Axes, densities: Sequence["Density"]) -> None:
+def _draw_prices(axes: Axes, densities: Sequence[Drawable], colours: dict[str, str]) -> None:
     fullest = max(densities, key=lambda density: len(density.quotes))
     quoted = _nearest_out_of_money(fullest.quotes, fullest.forward)
     mid = (quoted["bid"] + quoted["ask"]) / 2
@@ -62,7 +69,7 @@ def _draw_prices(axes: Axes, densities: Sequence["Density"]) -> None:
         axes.plot(
             quotes["strike"],
             quotes["fitted"],
-            color=METHOD_COLOURS.get(method),
+            color=colours[method],
             lw=1.0,
             label=label,
         )

@@ -1,33 +1,58 @@
-"""The density estimators. A new one is a module with a `fit` function, and an entry here."""
+"""The density methods. A new one is a module with a `fit` function, and an entry here."""
 
-from dataclasses import dataclass
+import itertools
+import re
+from collections.abc import Iterable
 
+from optrisk.density.method import Method
 from optrisk.errors import InputError
 
 DEFAULT_METHOD = "joint"
-
-
-@dataclass(frozen=True)
-class Method:
-    module: str  # Imported by name, so that editing one estimator refits no other.
-    label: str  # As in the paper's tables.
-    has_density: bool = True
-    settings: str = ""  # The model of its options, if it has any, as "module:Class".
-    # True: it screens quotes itself, needs no sample filters, and takes `tail_level` for bands.
-    takes_raw_quotes: bool = False
-
-
+_IN = "optrisk.density.methods"
+# The colours are Okabe and Ito's, which colour-blind readers can tell apart.
 METHODS = {
-    "spline": Method("optrisk.density.spline", "Constant"),
-    "gev": Method("optrisk.density.gev", "GEV"),
-    "svi": Method("optrisk.density.svi", "SVI"),
-    "cgp": Method("optrisk.density.cgp.estimator", "CGP", settings="optrisk.settings.cgp:Cgp"),
-    "joint": Method("optrisk.density.joint.estimator", "Joint", takes_raw_quotes=True),
-    "bkm": Method("optrisk.density.bkm", "BKM", has_density=False),
+    method.name: method
+    for method in [
+        Method("spline", f"{_IN}.spline", "Constant", "#E69F00"),
+        Method("gev", f"{_IN}.gev", "GEV", "#CC79A7"),
+        Method("svi", f"{_IN}.svi", "SVI", "#009E73"),
+        Method(
+            "cgp",
+            f"{_IN}.cgp.estimator",
+            "CGP",
+            "#D55E00",
+            settings=f"{_IN}.cgp.settings:Cgp",
+            columns=(
+                "call_length_scale",
+                "put_length_scale",
+                "call_noise_ratio",
+                "put_noise_ratio",
+            ),
+        ),
+        Method("joint", f"{_IN}.joint.estimator", "Joint", "#0072B2", takes_raw_quotes=True),
+        Method("bkm", f"{_IN}.bkm", "BKM", "#56B4E9", has_density=False),
+    ]
 }
+_SPARE_COLOURS = ["#000000", "#882255", "#999933", "#332288", "#888888", "#8C510A"]
 
 
 def method_named(name: str) -> Method:
+    """One of `METHODS`, or a user's own "module:function"."""
+    if re.fullmatch(r"\w+(\.\w+)*(?<!\.py):\w+", str(name)):
+        return Method(name, f"{_IN}.users", label=name)
     if name not in METHODS:
-        raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+        raise InputError(
+            f"There is no method {name!r}. Choose from {', '.join(METHODS)}, or name your own as "
+            "module:function, such as mine:fit for the function fit in mine.py."
+        )
     return METHODS[name]
+
+
+def label_of(name: str) -> str:
+    return method_named(name).label or name
+
+
+def colours_of(names: Iterable[str]) -> dict[str, str]:
+    """Each method's colour. Those without one take the spare colours in turn."""
+    spare = itertools.cycle(_SPARE_COLOURS)
+    return {name: method_named(name).colour or next(spare) for name in dict.fromkeys(names)}

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from optrisk.density.fit import PAPER_FILTERS, fit_chains
-from optrisk.density.registry import DEFAULT_METHOD
+from optrisk.density.registry import DEFAULT_METHOD, method_named
 from optrisk.density.result import Density
 from optrisk.errors import FitError, InputError
 from optrisk.market.reading.quotes import Given, tidy_quotes
 from optrisk.market.reading.stock_tables import tidy_dividends
+from optrisk.market.settings import Filters
 from optrisk.market.tables import chain_starts
-from optrisk.settings.filters import Filters
 
 
 def fit_density(
@@ -28,7 +28,8 @@ def fit_density(
 
     Args:
         chain: Quotes with `date, expiry, type, strike, bid, ask, spot, rate`. It is not changed.
-        method: `joint`, `cgp`, `svi`, `gev`, `spline`, or `bkm` for moments alone.
+        method: `joint`, `cgp`, `svi`, `gev`, `spline`, `bkm` for moments alone, or your own
+            as `module:function`.
         dividends: Discrete dividends, with `ex_date` and `amount`.
         tail_level: The level of VaR and ES in `metrics`, and of their bands.
         filters: The paper's sample filters, or None for none. They never apply to `joint`.
@@ -52,7 +53,12 @@ def fit_density(
     if dividends is not None:
         dividends = tidy_dividends(dividends, tidy.quotes["underlying"].iloc[0])
     fitted = fit_chains(
-        tidy.quotes, method, filters=filters, dividends=dividends, tail_level=tail_level, **options
+        tidy.quotes,
+        method_named(method),
+        filters=filters,
+        dividends=dividends,
+        tail_level=tail_level,
+        **options,
     )
     if fitted.metrics.empty:
         raise FitError(

@@ -12,7 +12,8 @@ matrix operations of many periods run side by side. `loadings` is Γ', a row for
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.compiled import kernel
+from optrisk.numerics.compiled import kernel
+from optrisk.numerics.linear_algebra import dot
 
 CONVERGED, UNFINISHED = 0, 1
 
@@ -43,14 +44,6 @@ def _combine(out: Floats, weights: Floats, rows: Floats) -> None:
 def _subtract_product(out: Floats, left: Floats, right: Floats) -> None:
     for t in range(len(out)):
         out[t] -= left[t] * right[t]
-
-
-@kernel(fastmath=_FAST)
-def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for t in range(len(left)):
-        total += left[t] * right[t]
-    return total
 
 
 @kernel
@@ -117,23 +110,23 @@ def objective(
             for k in range(columns):
                 _subtract_product(residual, weighted[k, i], factors[k])
             for k in range(columns):
-                score = _dot(residual, factors[k])
+                score = dot(residual, factors[k])
                 gradient[k, i] = (gradient[k, i] if block else 0.0) - score
                 explained += loadings[k, i] * score
         for k in range(columns):
-            explained += _dot(projected[k], factors[k])
+            explained += dot(projected[k], factors[k])
     return -0.5 * explained
 
 
 @kernel(fastmath=_FAST)
 def _update_inverse(inverse: Floats, step: Floats, change: Floats) -> None:
     """BFGS: H += (1 + y'Hy / s'y) ss' / s'y - (Hys' + sy'H) / s'y, for step s and change y."""
-    curvature = _dot(step, change)
+    curvature = dot(step, change)
     if not curvature > 0.0:
         return
     image = np.empty(len(step))
     _combine(image, change, inverse)
-    stretch = 0.5 * (1.0 + _dot(change, image) / curvature)
+    stretch = 0.5 * (1.0 + dot(change, image) / curvature)
     for i in range(len(step)):
         image[i] = (stretch * step[i] - image[i]) / curvature
     for i in range(len(step)):
@@ -173,7 +166,7 @@ def minimise(
         for i in range(count):
             if not abs(ascent[i]) <= largest:
                 largest = abs(ascent[i])
-        descent = _dot(ascent, gradient)
+        descent = dot(ascent, gradient)
         if largest <= tolerance:
             for i in range(count):
                 point[i] -= ascent[i]
@@ -187,7 +180,7 @@ def minimise(
             trial_value = objective(grams, moments, series, latent, trial_loadings, trial_slopes)
             if not trial_value <= value - 1e-4 * length * descent + _ROUNDING * abs(value):
                 long = length
-            elif _dot(ascent, trial_gradient) > 0.9 * descent:
+            elif dot(ascent, trial_gradient) > 0.9 * descent:
                 short = length
             else:
                 break

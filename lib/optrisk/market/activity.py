@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from optrisk.atomic import PathLike
+from optrisk.io.atomic import PathLike
 from optrisk.market.tables import SCHEMAS, stream_quotes
 
 DAY_KEYS = ["underlying", "date"]

@@ -16,6 +16,7 @@ Day = str | datetime.date | np.datetime64
 
 FIRST_DAY = pd.Timestamp("1980-01-01")
 LAST_DAY = pd.Timestamp("2050-12-31")
+_LAST_SATURDAY_EXPIRY = np.datetime64("2015-12-19")
 
 
 def trading_days(start: Day, end: Day) -> pd.DatetimeIndex:
@@ -60,8 +61,21 @@ def month_ends(start: Day, end: Day) -> pd.DatetimeIndex:
 
 def monthly_expiries(start: Day, end: Day) -> pd.DatetimeIndex:
     """The third Friday of each month, or the trading day before it on a holiday."""
-    fridays = np.busday_offset(_months(), 2, roll="forward", weekmask="Fri")
-    return _between(on_or_before(fridays), start, end)
+    return _between(on_or_before(_third_fridays(_months())), start, end)
+
+
+def expiry_days(expiries: Iterable[Day], us_listed: bool = False) -> pd.DatetimeIndex:
+    """Until 2015, monthly contracts were dated the Saturday after the third Friday.
+
+    Those move to their last trading day. Other markets trade on other closed days, so those
+    move only if the contracts are known to be `us_listed`.
+    """
+    codes, dates = pd.factorize(pd.DatetimeIndex(expiries), use_na_sentinel=False)
+    days = dates.to_numpy("datetime64[D]", copy=True)
+    moved = us_listed | (days == _third_fridays(days) + 1) & (days <= _LAST_SATURDAY_EXPIRY)
+    if moved.any():
+        days[moved] = on_or_before(days[moved])
+    return pd.DatetimeIndex(days.astype("datetime64[us]")[codes])
 
 
 @cache
@@ -75,6 +89,10 @@ def _sessions() -> pd.DatetimeIndex:
 
 def _months() -> np.ndarray:
     return np.arange(FIRST_DAY, LAST_DAY + pd.Timedelta(days=1), dtype="datetime64[M]")
+
+
+def _third_fridays(months: np.ndarray) -> np.ndarray:
+    return np.busday_offset(months.astype("datetime64[M]"), 2, roll="forward", weekmask="Fri")
 
 
 def _between(days: pd.DatetimeIndex, start: Day, end: Day) -> pd.DatetimeIndex:

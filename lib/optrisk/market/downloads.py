@@ -4,8 +4,8 @@ import http.client
 import urllib.request
 from pathlib import Path
 
-from optrisk.atomic import PathLike, atomic
 from optrisk.errors import InputError
+from optrisk.io.atomic import PathLike, atomic
 from optrisk.market.series import read_series
 
 MAX_BYTES = 50_000_000

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Bools
+from optrisk.market.settings import Filters
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR, chain_starts
-from optrisk.settings.filters import Filters
 
 UNTRADED = "zero volume and open interest"
 UNTRADED_NOT_APPLIED = f"{UNTRADED} (not applied: the source lacks one of these)"

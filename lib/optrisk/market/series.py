@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from optrisk.atomic import PathLike
 from optrisk.errors import InputError
+from optrisk.io.atomic import PathLike
+from optrisk.io.cells import DateOrder
+from optrisk.io.table import Column, InputTable, headers_of, open_table
 from optrisk.market import calendar
-from optrisk.market.reading.cells import DateOrder
 from optrisk.market.reading.stock_tables import unique_rows
-from optrisk.market.reading.table import Column, Table, headers_of, open_table
 from optrisk.market.tables import DAYS_PER_YEAR
 
 BILL_DAYS = 91
@@ -70,7 +70,7 @@ def read_series(name: str, path: PathLike, date_order: DateOrder | None = None) 
     return rows.reset_index(drop=True)
 
 
-def _factor_returns(table: Table, date: Column, columns: list[Column]) -> pd.DataFrame:
+def _factor_returns(table: InputTable, date: Column, columns: list[Column]) -> pd.DataFrame:
     """French's files are in percent, and WRDS's copies are decimals under the same headers."""
     if table.header[0]:
         rows = table.read([date, *columns])
@@ -80,7 +80,7 @@ def _factor_returns(table: Table, date: Column, columns: list[Column]) -> pd.Dat
     return rows.replace(_FRENCH_MISSING, np.nan)
 
 
-def _check_values(table: Table, rows: pd.DataFrame) -> None:
+def _check_values(table: InputTable, rows: pd.DataFrame) -> None:
     for name in rows.columns.intersection(_RANGES):
         low, high = _RANGES[name]
         problem = f"{name} {{}} is outside {low:g} to {high:g}; check its unit and that it is daily"

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from optrisk.arrays import Ints
-from optrisk.atomic import PathLike
-from optrisk.storage import write_parquet
+from optrisk.io.atomic import PathLike
+from optrisk.io.storage import write_parquet
 
 DAYS_PER_YEAR = 365.0
 CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
@@ -87,6 +87,22 @@ def chain_starts(quotes: pd.DataFrame) -> Ints:
         values = quotes[key].array
         starts[1:-1] |= np.asarray(values[1:] != values[:-1])
     return np.flatnonzero(starts)
+
+
+def is_in_chain_order(quotes: pd.DataFrame, starts: Ints) -> bool:
+    """Whether each chain's rows lie together: its calls, then its puts, each by rising strike."""
+    sides = np.diff(np.asarray(quotes["type"].array == "P").astype(np.int8))
+    rises = (sides > 0) | ((sides == 0) & (np.diff(quotes["strike"].to_numpy()) > 0))
+    rises[starts[1:-1] - 1] = True
+    return bool(rises.all()) and (
+        len(starts) < 3 or not quotes[CHAIN_KEYS].iloc[starts[:-1]].duplicated().any()
+    )
+
+
+def quote_dates(path: PathLike) -> pd.DatetimeIndex:
+    batches = pq.ParquetFile(path).iter_batches(columns=["date"])
+    dates = {date for batch in batches for date in pc.unique(batch["date"]).to_pylist()}
+    return pd.DatetimeIndex(sorted(dates), dtype="datetime64[us]")
 
 
 def stream_quotes(

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from optrisk.arrays import Bools, Floats
-from optrisk.compiled import kernel
+from optrisk.numerics.compiled import kernel
 from optrisk.pricing.black import black_price
 
 LATTICE_HALF_WIDTH = 4.0  # standard deviations at expiry

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optrisk.arrays import Bools, Floats
-from optrisk.compiled import kernel
+from optrisk.numerics.compiled import kernel
 
 MAX_TOTAL_VOL = 12.0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import NormalDist
 
-from optrisk.report.exhibit import LABELS, Table
+from optrisk.papers.exhibit import LABELS, Table
 
 STAR_LEVELS = (0.10, 0.05, 0.01)
 STAR_NOTE = "*, ** and *** mark significance at 10%, 5% and 1%."
@@ -14,7 +14,7 @@ _USUAL_FORMATS = {"t": ".2f", "p": ".3f"}
 
 
 @dataclass
-class Line:
+class TypesetLine:
     label: str
     cells: list[str]
     stars: list[int]
@@ -22,15 +22,15 @@ class Line:
 
 
 @dataclass
-class Layout:
+class Typeset:
     title: str
     groups: list[tuple[str, int]]  # Upper headings and their widths; empty if there are none.
     headings: list[str]
-    panels: list[tuple[str, list[Line]]]
+    panels: list[tuple[str, list[TypesetLine]]]
     notes: list[str]
 
 
-def lay_out(table: Table) -> Layout:
+def lay_out(table: Table, title: str) -> Typeset:
     columns = [column for column in table.frame.columns if column not in LABELS]
     split = [str(column).rpartition(": ") for column in columns]
     groups = [(name, len(list(same))) for name, same in groupby(part[0] for part in split)]
@@ -47,8 +47,8 @@ def lay_out(table: Table) -> Layout:
         for panel, members in groupby(records, lambda record: record["panel"])
     ]
     starred = any(any(line.stars) for _, lines in panels for line in lines)
-    return Layout(
-        table.title,
+    return Typeset(
+        title,
         groups if any(name for name, _ in groups) else [],
         [part[2] for part in split],
         panels,
@@ -56,9 +56,9 @@ def lay_out(table: Table) -> Layout:
     )
 
 
-def _row_lines(records: list[dict], columns: list[str], table: Table) -> list[Line]:
+def _row_lines(records: list[dict], columns: list[str], table: Table) -> list[TypesetLine]:
     lines = [
-        Line(
+        TypesetLine(
             _label(record, position),
             [_cell(record, column, table, position > 0) for column in columns],
             [0] * len(columns),

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 
-from optrisk.report.cells import Layout, Line
+from optrisk.report.cells import Typeset, TypesetLine
 
 LINES_PER_PAGE = 45
 
@@ -50,7 +50,7 @@ def _settable(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def latex_table(layout: Layout) -> str:
+def latex_table(layout: Typeset) -> str:
     """One float, or several with the same number if the table is too long for a page."""
     width = len(layout.headings) + 1
     count = sum(len(lines) for _, lines in layout.panels)
@@ -70,7 +70,7 @@ def latex_table(layout: Layout) -> str:
     return "\n".join([r"% Needs \usepackage{booktabs,adjustbox}", *floats, ""])
 
 
-def _float(layout: Layout, body: list[str], continued: bool) -> str:
+def _float(layout: Typeset, body: list[str], continued: bool) -> str:
     return "\n".join(
         [
             r"\begin{table}[htbp]" + r"\addtocounter{table}{-1}" * continued,
@@ -92,7 +92,7 @@ def _float(layout: Layout, body: list[str], continued: bool) -> str:
     )
 
 
-def _group_lines(layout: Layout) -> list[str]:
+def _group_lines(layout: Typeset) -> list[str]:
     if not layout.groups:
         return []
     cells, rules, column = [""], [], 2
@@ -104,7 +104,7 @@ def _group_lines(layout: Layout) -> list[str]:
     return [_row(cells), "".join(rules)]
 
 
-def _numbers(line: Line) -> str:
+def _numbers(line: TypesetLine) -> str:
     cells = [
         escape(cell).replace("-", "$-$") + (rf"\rlap{{$^{{{'*' * stars}}}$}}" if stars else "")
         for cell, stars in zip(line.cells, line.stars, strict=True)

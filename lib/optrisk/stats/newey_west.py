@@ -1,10 +1,24 @@
-"""Tests of the mean of a series whose periods may overlap and have gaps."""
+"""Newey and West's (1987) variance, and tests of a mean whose periods may overlap."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Floats, Ints
+
+
+def variance_of_sum(scores: Floats, periods: Ints, lags: int) -> Floats:
+    """The covariance matrix of the column sums of `scores`, whose rows have a mean of zero.
+
+    `periods` numbers the rows, so a lag never spans a gap.
+    """
+    series = np.zeros((np.ptp(periods) + 1, scores.shape[1]))
+    series[periods - periods.min()] = scores
+    total = series.T @ series
+    for lag in range(1, min(lags + 1, len(series))):
+        products = series[lag:].T @ series[:-lag]
+        total += _bartlett(lag, lags + 1) * (products + products.T)
+    return total
 
 
 def mean_test(series: pd.DataFrame, lags: int, overlap: int = 1) -> pd.DataFrame:
@@ -16,14 +30,16 @@ def mean_test(series: pd.DataFrame, lags: int, overlap: int = 1) -> pd.DataFrame
     """
     periods = series.index.to_numpy()
     distance = np.abs(periods[:, None] - periods[None, :])
-    weights = np.maximum(1 - distance / (lags + 1), 0)
     mean = series.mean()
-    deviations = (series - mean).to_numpy()
-    variance = np.sum(deviations * (weights @ deviations), axis=0) / len(series) ** 2
-    t = mean / np.sqrt(variance)
-    bias, freedom = _null_distribution(weights, np.maximum(1 - distance / overlap, 0))
+    variance = np.diag(variance_of_sum((series - mean).to_numpy(), periods, lags))
+    t = series.sum() / np.sqrt(variance)
+    bias, freedom = _null_distribution(_bartlett(distance, lags + 1), _bartlett(distance, overlap))
     p = 2 * stdtr(freedom, -t.abs() * np.sqrt(bias))
     return pd.DataFrame({"coefficient": mean, "t": t, "p": p})
+
+
+def _bartlett(distance: Ints | int, width: int) -> Floats:
+    return np.maximum(1 - distance / width, 0)
 
 
 def _null_distribution(weights: Floats, correlation: Floats) -> tuple[float, float]:

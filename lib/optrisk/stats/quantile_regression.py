@@ -12,6 +12,7 @@ from optrisk.arrays import Floats, Ints
 from optrisk.errors import FitError
 from optrisk.stats.bandwidth import hall_sheather
 from optrisk.stats.linear import decompose, with_constant
+from optrisk.stats.newey_west import variance_of_sum
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,10 @@ def rank_score_pvalue(
     others = x.drop(columns=tested)
     ordered = with_constant(x[[*others, tested]].to_numpy(dtype=float))
     residual = decompose(ordered, ["constant", *others, tested])[0][:, -1]  # Of unit length.
-    scores = np.zeros(periods.max() - periods.min() + 1)
-    scores[periods - periods.min()] = residual * fit_quantile(y, others, quantile).rank_scores
+    scores = residual * fit_quantile(y, others, quantile).rank_scores
     # One lag for each five tail events expected: more would cost a short sample all its power.
     lags = min(int(len(y) * min(quantile, 1 - quantile) / 5), 12)
-    clustering = sum(
-        2 * (1 - lag / (lags + 1)) * (scores[lag:] @ scores[:-lag]) for lag in range(1, lags + 1)
-    )
+    clustering = float(variance_of_sum(scores[:, None], periods, lags)[0, 0] - scores @ scores)
     variance = quantile * (1 - quantile) + max(clustering, 0.0)
     return float(2 * ndtr(-abs(scores.sum()) / math.sqrt(variance)))
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS
 
 from optrisk.errors import InputError, InsufficientData
+from optrisk.stats.newey_west import variance_of_sum
 
 ALPHA = "alpha"
 
@@ -73,10 +73,13 @@ def regress_on_factors(
                 f"The factors {', '.join(map(str, design.columns[1:]))} and the constant are "
                 f"collinear in the periods of {targets.columns[column]}."
             )
-        fit = OLS(y, x).fit(cov_type="HAC", cov_kwds={"maxlags": min(lags, len(y) - 1)})
-        estimates[:, column] = fit.params, fit.bse
-        if fit.centered_tss > 0:
-            r2[:, column] = fit.rsquared, fit.rsquared_adj
+        projection = np.linalg.pinv(x)
+        residuals = y - x @ (params := projection @ y)
+        scores = (projection * residuals).T
+        variance = variance_of_sum(scores, np.arange(len(y)), min(lags, len(y) - 1))
+        estimates[:, column] = params, np.sqrt(np.diag(variance))
+        if y.var() > 0:
+            r2[:, column] = [1 - residuals.var(ddof=k) / y.var(ddof=1) for k in (1, terms)]
     return TimeSeriesFit(
         params=pd.DataFrame(estimates[0], targets.columns, design.columns),
         std_errors=pd.DataFrame(estimates[1], targets.columns, design.columns),

@@ -10,16 +10,10 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from optrisk.atomic import PathLike, atomic
 from optrisk.errors import InsufficientData
+from optrisk.io.atomic import PathLike, atomic
 
 LACKING = "lacking.txt"
-
-
-def exhibit_files(name: str) -> list[str]:
-    return [
-        name + end for end in ((".pdf", ".png", ".csv") if "figure" in name else (".csv", ".tex"))
-    ]
 
 
 def write_draft(path: PathLike, files: Mapping[str, bytes]) -> None:
@@ -44,9 +38,12 @@ def publish(draft: PathLike, targets: Iterable[PathLike]) -> None:
 
 
 def write_inventory(
-    path: PathLike, drafts: Mapping[str, PathLike], unsupplied: Mapping[str, str]
+    path: PathLike,
+    drafts: Mapping[str, PathLike],
+    unsupplied: Mapping[str, str],
+    files: Mapping[str, Iterable[str]],
 ) -> None:
-    """List every exhibit with what it lacks, and withdraw earlier copies of those that lack."""
+    """List every exhibit with what it lacks, and withdraw the `files` of those that lack."""
     lacks = {name: read_draft(draft).get(LACKING, b"").decode() for name, draft in drafts.items()}
     lacks |= unsupplied
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
@@ -54,7 +51,7 @@ def write_inventory(
     for name, reason in lacks.items():
         if reason:
             print(f"Not built: {name}. {reason}", file=sys.stderr)
-            for stale in exhibit_files(name):
+            for stale in files[name]:
                 (Path(path).parent / stale).unlink(missing_ok=True)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from optrisk.atomic import remove_unfinished, write_text
 from optrisk.errors import InputError
+from optrisk.io.atomic import remove_unfinished, write_text
 
 SOURCE_FILE = "source.txt"
 _held: list[BaseFileLock] = []

@@ -11,7 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from optrisk.errors import OptriskError
-from optrisk.short_process import collect_rarely
+from optrisk.workflow.short_process import collect_rarely
 
 _BLAS_THREADS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
 

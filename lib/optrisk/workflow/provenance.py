@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from optrisk.atomic import PathLike
+from optrisk.io.atomic import PathLike
 
 LIBRARIES = ["numpy", "scipy", "pandas", "pyarrow", "duckdb", "numba", "cvxopt", "statsmodels"]
 LIBRARIES += ["linearmodels", "arch", "scikit-learn", "matplotlib", "snakemake", "optrisk"]

@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 
 from optrisk.errors import InputError
-from optrisk.market.files import parts
-from optrisk.market.files.quotes import parse_quotes, write_quotes
+from optrisk.io import parts, source
+from optrisk.io.storage import read_parquet
+from optrisk.market.files.quote_years import parse_quotes, write_quotes
 from optrisk.market.files.survey import survey
-from optrisk.market.reading import source
 from optrisk.market.reading.quotes import Given, tidy_quotes
-from optrisk.storage import read_parquet
 from support.quote_files import RATE, SPOT, lognormal_quotes
 
 DAYS = ["2020-12-31", "2021-01-04", "2021-01-05", "2021-06-01"]

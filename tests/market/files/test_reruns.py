@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import yaml
 
-from optrisk.storage import read_parquet
+from optrisk.io.storage import read_parquet
 from support.quote_files import lognormal_quotes
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from optrisk.errors import InputError
+from optrisk.io.storage import read_parquet
 from optrisk.market.files.stocks import parse_table, write_year
 from optrisk.market.reading.stock_tables import (
     read_dividends,
@@ -11,7 +12,6 @@ from optrisk.market.reading.stock_tables import (
     tidy_dividends,
 )
 from optrisk.market.tables import SCHEMAS
-from optrisk.storage import read_parquet
 from support.quote_files import SAVED_AS, save_both
 
 # A 2-for-1 split over the turn of the year, then a dividend of 1.

@@ -7,12 +7,12 @@ import pytest
 from optrisk.errors import InputError
 from optrisk.market import calendar
 from optrisk.market.filters import filter_quotes
+from optrisk.market.settings import Filters
 from optrisk.market.simulated.companies import underlyings
 from optrisk.market.simulated.market import stock_tables
 from optrisk.market.simulated.series import simulate_series
 from optrisk.market.simulated.truth import true_metrics
 from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SERIES_COLUMNS
-from optrisk.settings.filters import Filters
 from support.simulated import PREMIA, quotes_of, small_market
 
 YEAR = 1999

@@ -9,10 +9,11 @@ import pytest
 from filelock import FileLock
 
 from optrisk.errors import InputError
-from optrisk.market.wrds import connection, downloads, quotes
+from optrisk.io import parts
+from optrisk.io.storage import read_parquet
+from optrisk.market.wrds import connection, downloads, option_prices
 from optrisk.market.wrds.connection import DownloadError
-from optrisk.settings.wrds import Wrds
-from optrisk.storage import read_parquet
+from optrisk.market.wrds.settings import Wrds
 from support.wrds_market import (
     GOOD_FRIDAY_EXPIRY,
     JUNK_EACH,
@@ -38,7 +39,9 @@ def files_in(folder):
 @pytest.mark.parametrize("year", YEARS)
 def test_quotes_equal_the_direct_source(relay, tmp_path, monkeypatch, year):
     monkeypatch.setattr(connection, "PIECE_BYTES", 100_000)
-    monkeypatch.setattr(quotes, "PIECE_ROWS", 2048)
+    monkeypatch.setattr(option_prices, "PIECE_ROWS", 2048)
+    monkeypatch.setattr(parts, "BUFFER_ROWS", 5000)
+    monkeypatch.setattr(parts, "SPAN_ROWS", 5000)
     study = Pulled(tmp_path, relay.port)
     table = study.table("quotes", year)
     assert_is_direct(table, "quotes", year, {"SPX", *members_of(year, year + 1)})

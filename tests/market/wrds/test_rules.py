@@ -10,8 +10,8 @@ import yaml
 
 from optrisk.cli.run import workflow_folder
 from optrisk.errors import InputError
-from optrisk.settings.study import checked_settings
-from optrisk.storage import read_csv, read_parquet
+from optrisk.io.storage import read_csv, read_parquet
+from optrisk.workflow.schema import checked_settings
 from support.wrds_exports import export
 from support.wrds_market import SPX, direct, wrds_tables
 from support.wrds_study import PASSWORD, assert_is_direct, settings, use_password
@@ -64,7 +64,7 @@ def test_a_finished_download_is_never_fetched_again_or_deleted(relay, tmp_path):
 
     # Another account, more years, and other settings and code concern no download.
     with (root / "lib/optrisk/market/wrds/connection.py").open("a") as module:
-        module.write("# An edit.\n")
+        module.write("EDITED = True\n")
     other = {"wrds": settings(relay.port, user="other", without=["vix"]), "years": [2007, 2008]}
     assert "Nothing to be done" in snakemake(study, other | {"seed": 1}, QUOTES, root=root)
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from optrisk.atomic import PathLike
 from optrisk.errors import InputError
+from optrisk.io.atomic import PathLike
+from optrisk.io.cells import DateOrder
+from optrisk.io.parts import parts_of, read_parts, spans_of_days, write_parts
+from optrisk.io.storage import parquet_writer
 from optrisk.market import calendar
-from optrisk.market.files.parts import parts_of, read_parts, spans_of_days, write_parts
-from optrisk.market.reading.cells import DateOrder
 from optrisk.market.reading.stock_tables import DATED_BY, KEYS, table_pieces, unique_rows
 from optrisk.market.tables import SCHEMAS, to_arrow, write_table
-from optrisk.storage import parquet_writer
 
 # A close that parts from the total return by this factor shows a split, not a dividend.
 SMALLEST_SPLIT = 1.2

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from optrisk.atomic import PathLike, atomic
+from optrisk.io.atomic import PathLike, write_text
 
 _SLOW_BYTES = 200_000_000
 
@@ -32,8 +32,7 @@ def survey(table: str, file: PathLike, parameter: Mapping[str, Any], memo: PathL
     if status.st_size > _SLOW_BYTES:
         print(f"Listing the years in {file}", file=sys.stderr, flush=True)
     found = _read_dates(table, file, parameter["settings"])
-    with atomic(memo) as partial:
-        partial.write_text(json.dumps({"subject": subject, "survey": found}))
+    write_text(json.dumps({"subject": subject, "survey": found}), memo)
     return found
 
 

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 
 from optrisk.errors import InputError
-from optrisk.market.reading import cells
-from optrisk.market.reading.cells import DateOrder
+from optrisk.io import cells
+from optrisk.io.cells import DateOrder
+from optrisk.market.reading import labels
 
 # Beyond these, a yearly rate was almost surely written in percent.
 MAX_DECIMAL = {"rate": 0.25, "dividend_yield": 0.5}
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
-    "underlying": cells.ticker,
+    "underlying": labels.ticker,
     "date": cells.day,
     "expiry": cells.day,
-    "type": cells.option_type,
-    "style": cells.exercise_style,
+    "type": labels.option_type,
+    "style": labels.exercise_style,
     "spot": cells.number,
     "rate": cells.number,
     "dividend_yield": cells.number,

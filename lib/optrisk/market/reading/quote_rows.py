@@ -7,25 +7,25 @@ import numpy as np
 import pandas as pd
 
 from optrisk.errors import InputError
+from optrisk.io.categories import constant, labels, mapped, stack
+from optrisk.io.table import InputTable
 from optrisk.market import calendar
 from optrisk.market.reading import symbols
-from optrisk.market.reading.categories import constant, labels, mapped, stack
 from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
 from optrisk.market.reading.layouts import SIDED, SIDES
 from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, recognise, title_values
-from optrisk.market.reading.table import Table
 from optrisk.market.tables import SCHEMAS
 
 UNNAMED = "UNNAMED"
 _KEYS = ["underlying", "date", "expiry", "type", "strike"]
-_DAY = np.timedelta64(1, "D")
-_LAST_SATURDAY_EXPIRY = np.datetime64("2015-12-19")
 
 
 class QuoteRows:
     """Iterate for frames of bounded size. Text columns are categorical; spot and rate may lack."""
 
-    def __init__(self, table: Table, given: Given, notes: Notes, is_alone: bool = True) -> None:
+    def __init__(
+        self, table: InputTable, given: Given, notes: Notes, is_alone: bool = True
+    ) -> None:
         self._table, self._notes = table, notes
         self._given = given.values()
         self._is_alone = is_alone
@@ -205,20 +205,10 @@ class QuoteRows:
             else:
                 _fill(rows, "settlement", constant("PM", len(rows)))
                 self._notes.say("Without a settlement time, PM is assumed.")
-        self._move_saturdays(rows)
-
-    def _move_saturdays(self, rows: pd.DataFrame) -> None:
-        """Until 2015, monthly contracts were dated the Saturday after the third Friday."""
-        expiries = pd.unique(rows["expiry"].to_numpy()).astype("datetime64[D]")
-        fridays = np.busday_offset(expiries.astype("datetime64[M]"), 2, "forward", weekmask="Fri")
-        saturdays = expiries[(expiries == fridays + _DAY) & (expiries <= _LAST_SATURDAY_EXPIRY)]
-        if len(saturdays):
-            moved = rows["expiry"].isin(saturdays.astype("datetime64[us]")).to_numpy()
-            expiry = rows["expiry"].to_numpy(copy=True)
-            last_day = calendar.on_or_before(expiry[moved]).to_numpy()
-            expiry[moved] = np.maximum(last_day, rows["date"].to_numpy()[moved])
-            rows["expiry"] = expiry
-            self._notes.count("Moved {} Saturday expiries to the last trading day.", moved.sum())
+        expiry = calendar.expiry_days(rows["expiry"]).to_numpy()
+        if moved := (expiry != rows["expiry"].to_numpy()).sum():
+            rows["expiry"] = np.maximum(expiry, rows["date"].to_numpy())
+            self._notes.count("Moved {} Saturday expiries to the last trading day.", moved)
 
     def _say(self, fact: str) -> None:
         self._notes.say(f"{self._table.name}: {fact}.")

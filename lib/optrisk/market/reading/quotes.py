@@ -10,15 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 from optrisk.arrays import Ints
-from optrisk.atomic import PathLike
 from optrisk.errors import InputError
-from optrisk.market.reading.categories import stack
+from optrisk.io.atomic import PathLike
+from optrisk.io.categories import stack
+from optrisk.io.source import FrameSource
+from optrisk.io.table import InputTable, open_table, years_of
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.layouts import HEADERS
 from optrisk.market.reading.parity import MAX_DAYS_FOR_SPOT, complete_from_parity
 from optrisk.market.reading.quote_rows import QuoteRows
-from optrisk.market.reading.source import FrameSource
-from optrisk.market.reading.table import Table, open_table, years_of
 from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, to_arrow
 
 NOTHING_GIVEN = Given()
@@ -61,7 +61,7 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
 
 def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
     """The same for a data frame, which is left as it is."""
-    notes, table = Notes(), Table(FrameSource(frame, "The frame of quotes"), given.date_order)
+    notes, table = Notes(), InputTable(FrameSource(frame, "The frame of quotes"), given.date_order)
     return _finished(next(iter(QuoteRows(table, given, notes))), table.name, notes)
 
 
@@ -130,7 +130,7 @@ def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) 
     return to_arrow(skipped, _SKIPPED).to_pandas()
 
 
-def _open(path: PathLike, given: Given) -> AbstractContextManager[Table]:
+def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
     return open_table(path, [*HEADERS, *given.columns.values()], given.date_order)
 
 

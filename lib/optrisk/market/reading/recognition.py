@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from optrisk.errors import InputError
-from optrisk.market.reading import cells
+from optrisk.io import cells
+from optrisk.io.table import Column, InputTable
+from optrisk.market.reading import labels
 from optrisk.market.reading.layouts import COMMON, LAYOUTS, OPTIONMETRICS, SIDED, SIDES, Layout
-from optrisk.market.reading.table import Column, Table
 from optrisk.market.tables import VENDOR_GREEKS
 
 MAPPING_FIX = "If it has another name, give --column OURS=THEIRS (in a study, files.columns)."
@@ -20,20 +21,20 @@ STANDARD = "standard"
 _KINDS = {
     column.name: column
     for column in (
-        Column("underlying", "label", parse=cells.ticker),
+        Column("underlying", "label", parse=labels.ticker),
         Column("symbol", "label"),
         Column("root", "label", parse=lambda cell: cells.text(cell.upper())),
         Column("date", "date"),
         Column("expiry", "date"),
-        Column("type", "label", parse=cells.option_type),
-        Column("style", "label", parse=cells.exercise_style),
-        Column("settlement", "label", parse=cells.settlement_time),
+        Column("type", "label", parse=labels.option_type),
+        Column("style", "label", parse=labels.exercise_style),
+        Column("settlement", "label", parse=labels.settlement_time),
         *(Column(f"{side}contract_id", "text") for side in ("", "call_", "put_")),
     )
 }
 
 
-def recognise(table: Table, mapping: Mapping[str, str]) -> tuple[Layout, list[Column]]:
+def recognise(table: InputTable, mapping: Mapping[str, str]) -> tuple[Layout, list[Column]]:
     """The table's layout and the columns to read. A user's `mapping` overrides the layout's."""
     layout = next(layout for layout in LAYOUTS if all(map(table.has, layout.signature)))
     if layout is OPTIONMETRICS and "strike" not in mapping:
@@ -72,7 +73,7 @@ def recognise(table: Table, mapping: Mapping[str, str]) -> tuple[Layout, list[Co
     ]
 
 
-def title_values(table: Table, layout: Layout) -> dict[str, Any]:
+def title_values(table: InputTable, layout: Layout) -> dict[str, Any]:
     """What the file's name and the lines above its header say."""
     title = "\n".join([PurePath(table.name).name, *("\t".join(row) for row in table.title)])
     values: dict[str, Any] = {}
@@ -91,7 +92,7 @@ def title_values(table: Table, layout: Layout) -> dict[str, Any]:
 
 
 def _unused_prices(
-    table: Table, prefix: str, is_there: Callable[[str], bool], mapping: Mapping[str, str]
+    table: InputTable, prefix: str, is_there: Callable[[str], bool], mapping: Mapping[str, str]
 ) -> set[str]:
     """Bid and ask go before a single price, unless the user mapped that."""
     bid, ask, price = (prefix + name for name in ("bid", "ask", "price"))

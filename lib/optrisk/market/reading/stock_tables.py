@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from optrisk.atomic import PathLike
 from optrisk.errors import InputError
-from optrisk.market.reading import cells
-from optrisk.market.reading.cells import DateOrder
+from optrisk.io.atomic import PathLike
+from optrisk.io.cells import DateOrder
+from optrisk.io.source import FrameSource
+from optrisk.io.table import Column, InputTable, headers_of, open_table, years_of
+from optrisk.market.reading import labels
 from optrisk.market.reading.layouts import COMMON
-from optrisk.market.reading.source import FrameSource
-from optrisk.market.reading.table import Column, Table, headers_of, open_table, years_of
 from optrisk.market.tables import SCHEMAS
 
 MAX_IMPLIED_VOL = 10.0
@@ -22,7 +22,7 @@ _UNDERLYING = Column(
     "text",
     (*COMMON["underlying"], "act_symbol", "tic"),
     filled=True,
-    parse=cells.ticker,
+    parse=labels.ticker,
 )
 _DATE = Column("date", "date", filled=True)
 _SPELL = [
@@ -61,7 +61,7 @@ COLUMNS = {
         _UNDERLYING,
         _DATE,
         Column("days", filled=True),
-        Column("type", "text", COMMON["type"], filled=True, parse=cells.option_type),
+        Column("type", "text", COMMON["type"], filled=True, parse=labels.option_type),
         Column("delta", filled=True),
         Column("implied_vol", spellings=("implied_vol", "implied_volatility", "impl_volatility")),
     ],
@@ -101,7 +101,7 @@ def tidy_dividends(frame: pd.DataFrame, underlying: str) -> pd.DataFrame:
     """The same from a data frame, whose rows are `underlying`'s if it names none."""
     if frame.empty:
         return SCHEMAS["dividends"].empty_table().to_pandas()
-    table = Table(FrameSource(frame, "The frame of dividends"))
+    table = InputTable(FrameSource(frame, "The frame of dividends"))
     rows = table.read([replace(_UNDERLYING, required=False), *COLUMNS["dividends"][1:]])
     _check(table, rows)
     if "underlying" not in rows:
@@ -164,7 +164,7 @@ def _columns(name: str, mapping: Mapping[str, str]) -> list[Column]:
     ]
 
 
-def _refuse_unread_dates(table: Table, name: str, rows: pd.DataFrame) -> None:
+def _refuse_unread_dates(table: InputTable, name: str, rows: pd.DataFrame) -> None:
     """Taking a dated list for a constant one would let later members into earlier years."""
     is_constant = not {"start", "end", "year"} & set(rows)
     if is_constant and (table.has("date") or (name == "members" and len(table.header) > 1)):
@@ -172,7 +172,7 @@ def _refuse_unread_dates(table: Table, name: str, rows: pd.DataFrame) -> None:
         raise table.lacks(["start and end, or year"], fix)
 
 
-def _check(table: Table, rows: pd.DataFrame) -> None:
+def _check(table: InputTable, rows: pd.DataFrame) -> None:
     def refuse(name: str, bad: pd.Series, problem: str) -> None:
         table.refuse(bad, rows[name], f"{name} {{}} {problem}")
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from optrisk.market.reading import cells
-from optrisk.market.reading.categories import distinct, labels, spread
+from optrisk.io import cells
+from optrisk.io.categories import distinct, labels, spread
 
 # Indices whose standard contracts settle at the open, and their roots that settle at the close.
 _AM_SETTLED = frozenset({"SPX", "NDX", "MNX", "RUT", "RUI", "DJX", "VIX"})

@@ -6,11 +6,11 @@ import pandas as pd
 from optrisk.arrays import Floats, Ints
 from optrisk.market.simulated.companies import DECLARED_AHEAD
 from optrisk.market.simulated.listings import Cycle
-from optrisk.market.simulated.market import Market
+from optrisk.market.simulated.market import SimulatedMarket
 from optrisk.market.simulated.transform import Laws
 from optrisk.market.tables import DAYS_PER_YEAR
 
-# `rank` is a position in `Market.underlyings`, and `cycle` one in that underlying's cycles.
+# `rank` is a position in the market's underlyings, and `cycle` one in that underlying's cycles.
 _WHOLE = "rank column cycle day expiry_day"
 _REAL = "years spot rate dividend_yield forward discount liquidity"
 CHAIN = np.dtype(
@@ -23,7 +23,7 @@ CHAIN = np.dtype(
 )
 
 
-def list_chains(market: Market, rank: int, cycles: list[Cycle], days: Ints) -> np.ndarray:
+def list_chains(market: SimulatedMarket, rank: int, cycles: list[Cycle], days: Ints) -> np.ndarray:
     """A `CHAIN` record for each of one underlying's `cycles` on each of `days` in its life."""
     economy, underlying = market.economy, market.underlyings[rank]
     _, first_days, expiry_days = np.array(cycles, dtype=int).reshape(-1, 3).T
@@ -59,11 +59,11 @@ def table_order(chains: np.ndarray) -> Ints:
     return np.lexsort((chains["expiry_day"], chains["rank"], chains["day"]))
 
 
-def laws_of(market: Market, chains: np.ndarray) -> Laws:
+def laws_of(market: SimulatedMarket, chains: np.ndarray) -> Laws:
     return market.economy.laws(chains["column"], chains["day"], chains["expiry_day"])
 
 
-def chain_keys(market: Market, chains: np.ndarray) -> pd.DataFrame:
+def chain_keys(market: SimulatedMarket, chains: np.ndarray) -> pd.DataFrame:
     names = np.array([underlying.name for underlying in market.underlyings], dtype=object)
     dates = market.economy.days
     return pd.DataFrame(

@@ -19,7 +19,7 @@ from optrisk.market.simulated.economy import (
 
 
 @dataclass(frozen=True)
-class Market:
+class SimulatedMarket:
     """Days are positions in `economy.days`. `underlyings` are in the order of their names."""
 
     year: int
@@ -45,17 +45,17 @@ def simulate_market(
     stocks: int,
     variance_premium: float,
     jump_premium: float,
-) -> Market:
+) -> SimulatedMarket:
     economy = simulate_economy(
         year, seed=seed, stocks=stocks, variance_premium=variance_premium, jump_premium=jump_premium
     )
     return market_of(economy, year, index)
 
 
-def market_of(economy: Economy, year: int, index: str | None) -> Market:
+def market_of(economy: Economy, year: int, index: str | None) -> SimulatedMarket:
     """Any year up to the one for which `economy` was run."""
     span = f"{year}-01-01", f"{year}-12-31"
-    return Market(
+    return SimulatedMarket(
         year,
         economy,
         underlyings(economy, year, index),
@@ -65,7 +65,7 @@ def market_of(economy: Economy, year: int, index: str | None) -> Market:
     )
 
 
-def stock_tables(market: Market) -> dict[str, pd.DataFrame]:
+def stock_tables(market: SimulatedMarket) -> dict[str, pd.DataFrame]:
     """Every yearly table but the quotes, by name."""
     stocks, first_day = market.stocks, market.days[0]
     members = [s.name for s in stocks if market.year in s.member_years and s.listed[first_day]]
@@ -83,7 +83,7 @@ def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def _prices(market: Market, underlying: Underlying) -> pd.DataFrame:
+def _prices(market: SimulatedMarket, underlying: Underlying) -> pd.DataFrame:
     economy, days = market.economy, market.listed_days(underlying)
     close, split_factor = underlying.close[days], underlying.split_factor[days]
     paid = underlying.dividend[days]
@@ -107,7 +107,7 @@ def _prices(market: Market, underlying: Underlying) -> pd.DataFrame:
     )
 
 
-def _dividends(market: Market, stock: Underlying) -> pd.DataFrame:
+def _dividends(market: SimulatedMarket, stock: Underlying) -> pd.DataFrame:
     days = market.listed_days(stock)
     days = days[stock.dividend[days] > 0.0]
     dates = market.economy.days[days]
@@ -116,7 +116,7 @@ def _dividends(market: Market, stock: Underlying) -> pd.DataFrame:
     )
 
 
-def _earnings(market: Market, stock: Underlying) -> pd.DataFrame:
+def _earnings(market: SimulatedMarket, stock: Underlying) -> pd.DataFrame:
     days = market.listed_days(stock)
     days = days[market.economy.announced[days, stock.column]]
     return pd.DataFrame({"date": market.economy.days[days], "underlying": stock.name})

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optrisk.arrays import Floats, Ints
-from optrisk.compiled import kernel
 from optrisk.market.simulated.drivers import DRIVER
+from optrisk.numerics.compiled import kernel
 
 Record = Any
 Complexes = NDArray[np.complex128]

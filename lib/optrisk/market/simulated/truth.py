@@ -6,7 +6,7 @@ import pandas as pd
 from optrisk.arrays import Floats
 from optrisk.market.simulated import listings
 from optrisk.market.simulated.chains import CHAIN, chain_keys, laws_of, list_chains, table_order
-from optrisk.market.simulated.market import Market
+from optrisk.market.simulated.market import SimulatedMarket
 from optrisk.market.simulated.transform import Record, cumulant, fourier_series
 
 DECILES = {f"q{level}": level / 100 for level in range(10, 100, 10)}
@@ -15,7 +15,7 @@ COLUMNS = [*METRICS, "log_vol", "log_skew", "pit"]
 POINTS_PER_TERM = 64
 
 
-def true_metrics(market: Market, *, stock_months: int, tail_level: float) -> pd.DataFrame:
+def true_metrics(market: SimulatedMarket, *, stock_months: int, tail_level: float) -> pd.DataFrame:
     """A row for every chain on each month's last trading day.
 
     `realized` is the return S_T/S - 1 to expiry, adjusted for splits, and `pit` is the true
@@ -35,7 +35,7 @@ def true_metrics(market: Market, *, stock_months: int, tail_level: float) -> pd.
     return known.join(pd.DataFrame(rows, columns=COLUMNS, dtype=float))
 
 
-def _month_end_chains(market: Market, stock_months: int) -> np.ndarray:
+def _month_end_chains(market: SimulatedMarket, stock_months: int) -> np.ndarray:
     expiries = listings.expiry_days(market.economy)
     found = [np.empty(0, dtype=CHAIN)]
     for rank, underlying in enumerate(market.underlyings):
@@ -46,7 +46,7 @@ def _month_end_chains(market: Market, stock_months: int) -> np.ndarray:
     return chains[table_order(chains)]
 
 
-def _realized_return(market: Market, chain: Record) -> float:
+def _realized_return(market: SimulatedMarket, chain: Record) -> float:
     underlying = market.underlyings[chain["rank"]]
     days = [chain["day"], chain["expiry_day"]]
     start, end = underlying.close[days] * underlying.split_factor[days]

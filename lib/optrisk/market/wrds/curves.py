@@ -43,6 +43,6 @@ def index_yields(idxdvd: pd.DataFrame, options: pd.DataFrame) -> Floats:
 
 
 def expiry_of(exdates: pd.Series) -> pd.Series:
-    """The last trading day up to each date: monthly contracts were dated Saturdays until 2015."""
+    """The vendor's expiry dates as ours; a placeholder such as 1900-01-01 is missing."""
     plausible = exdates.where(exdates.between("1990-01-01", calendar.LAST_DAY))
-    return pd.Series(calendar.on_or_before(plausible), exdates.index)
+    return pd.Series(calendar.expiry_days(plausible, us_listed=True), exdates.index)

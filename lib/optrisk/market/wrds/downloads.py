@@ -19,12 +19,12 @@ import psycopg
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from optrisk.atomic import PathLike
+from optrisk.io.atomic import PathLike
+from optrisk.io.storage import parquet_writer
 from optrisk.market.wrds.catalogue import RAW, Raw, parts_of
 from optrisk.market.wrds.connection import log_in, stream
 from optrisk.market.wrds.raw import schema_of
 from optrisk.market.wrds.securities import chosen
-from optrisk.storage import parquet_writer
 
 # A year of the S&P 500's options takes an hour or more. A cut costs only the file in hand.
 OPTION_SECURITIES_PER_FILE = 100

@@ -8,15 +8,15 @@ import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from optrisk.atomic import PathLike
-from optrisk.market.reading.cells import DateOrder
-from optrisk.market.reading.source import FrameSource
-from optrisk.market.reading.table import Column, Table, open_table
+from optrisk.io.atomic import PathLike
+from optrisk.io.cells import DateOrder
+from optrisk.io.source import FrameSource
+from optrisk.io.storage import parquet_writer
+from optrisk.io.table import Column, InputTable, open_table
 from optrisk.market.tables import to_arrow
 from optrisk.market.wrds.catalogue import Raw, kind_of
 from optrisk.market.wrds.raw import NOT_EXPORTED, schema_of, write_listing
 from optrisk.market.wrds.recognition import header_of, tables_in
-from optrisk.storage import parquet_writer
 
 
 def unpack_export(
@@ -75,14 +75,14 @@ def _column(spelling: str, name: str) -> Column:
 
 
 def _batches(
-    table: Table, columns: list[Column], date_order: DateOrder | None
+    table: InputTable, columns: list[Column], date_order: DateOrder | None
 ) -> Iterator[pd.DataFrame]:
     if not table.has("linkenddt"):
         return table.batches(columns)
     # A link that is still active ends in SAS's missing value E, which is no date.
     texts = table.read([Column(c.name, "text") if c.kind == "date" else c for c in columns])
     texts["linkenddt"] = texts["linkenddt"].mask(texts["linkenddt"].isin(["E", ".E"]))
-    return Table(FrameSource(texts, table.name), date_order).batches(columns)
+    return InputTable(FrameSource(texts, table.name), date_order).batches(columns)
 
 
 def _without_repeats(rows: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:

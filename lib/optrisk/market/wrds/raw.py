@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from optrisk.atomic import PathLike, write_text
 from optrisk.errors import InputError
+from optrisk.io.atomic import PathLike, write_text
 from optrisk.market.wrds.catalogue import RAW, Raw, kind_of, parts_of
 
 MISSING = -99.99  # OptionMetrics' mark, which WRDS does not always turn into a null.

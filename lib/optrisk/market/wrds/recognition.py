@@ -3,16 +3,14 @@
 The Snakefile imports this; keep it light.
 """
 
-import gzip
 import re
-import zipfile
-import zlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from optrisk.errors import InputError
+from optrisk.io.archives import open_unpacked
+from optrisk.io.cells import fold
 from optrisk.market.locations import named_files
-from optrisk.market.reading.cells import fold
 from optrisk.market.wrds.catalogue import NEEDS, RAW, SERIES, TABLES, Raw
 
 _TEXT = {"", ".csv", ".txt", ".tsv", ".gz", ".zip"}
@@ -35,7 +33,9 @@ def export_files(folder: str) -> dict[str, str]:
 
 def header_of(file: str) -> set[str]:
     """The folded column names, from the line that has the most known ones."""
-    lines = _beginning(file).decode("utf-8-sig", errors="replace").splitlines()[:_HEADER_LINES]
+    with open_unpacked(file) as (stream, _):
+        beginning = stream.read(_HEADER_BYTES)
+    lines = beginning.decode("utf-8-sig", errors="replace").splitlines()[:_HEADER_LINES]
     headers = [{fold(cell) for cell in re.split(r"[,;\t|]", line)} for line in lines]
     return max(headers, key=lambda header: len(header & _KNOWN), default=set())
 
@@ -89,19 +89,3 @@ def _lacking(raw: Raw, header: Collection[str]) -> list[str]:
         for column in raw.required.split()
         if not any(fold(name) in header for name in raw.spellings(column))
     ]
-
-
-def _beginning(file: str) -> bytes:
-    try:
-        with open(file, "rb") as plain:
-            start = plain.read(_HEADER_BYTES)
-        if start.startswith(b"\x1f\x8b"):
-            with gzip.open(file) as packed:
-                return packed.read(_HEADER_BYTES)
-        if start.startswith(b"PK"):
-            with zipfile.ZipFile(file) as archive:
-                largest = max(archive.infolist(), key=lambda member: member.file_size)
-                return archive.open(largest).read(_HEADER_BYTES)
-        return start
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"{file} is truncated or damaged ({error}); fetch it again.") from None

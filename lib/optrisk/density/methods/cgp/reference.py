@@ -1,0 +1,75 @@
+"""The constrained GP as the paper writes it (Sec. 2.1): dense matrices, SciPy and CVXOPT."""
+
+import cvxopt
+import numpy as np
+from scipy import linalg, optimize
+
+from optrisk.arrays import Floats
+from optrisk.density.methods.cgp.model import Curves, Model, Sides
+
+# The likelihood has several peaks, so the search starts from each (length scale, noise ratio).
+STARTS = [(0.03, 0.01), (0.1, 0.01), (0.5, 0.01)]
+# The objective is huge and nearly flat: at CVXOPT's usual gaps, the CDF can still be 1e-3 off.
+CVXOPT_OPTIONS = {"reltol": 0.0, "abstol": 1e-10, "show_progress": False}
+
+
+def fit_sides(sides: Sides, model: Model) -> Curves:
+    count = len(sides.is_call)
+    curves = Curves(np.empty((count, model.knots)), np.empty(count), np.empty(count))
+    for side, is_call in enumerate(sides.is_call):
+        x, y = sides.quotes(side)
+        length, noise = best_hyperparameters(x, y, model)
+        curves.knot_prices[side] = most_probable_prices(x, y, is_call, length, noise, model)
+        curves.length_scale[side], curves.noise_ratio[side] = length, noise
+    return curves
+
+
+def correlation(x: Floats, length: float, model: Model) -> Floats:
+    distance = np.abs(x[:, None] - x) / length
+    if model.matern:
+        return (1 + np.sqrt(5) * distance + 5 * distance**2 / 3) * np.exp(-np.sqrt(5) * distance)
+    return np.exp(-0.5 * distance**2)
+
+
+def likelihood(
+    x: Floats, y: Floats, length: float, noise: float, model: Model
+) -> tuple[float, float]:
+    """Eq. 4's log likelihood, less a constant, and the amplitude that maximises it."""
+    factor = linalg.cho_factor(correlation(x, length, model) + noise**2 * np.eye(len(x)))
+    amplitude = np.sqrt(y @ linalg.cho_solve(factor, y) / len(y))
+    return -len(y) * np.log(amplitude) - np.log(np.diag(factor[0])).sum(), amplitude
+
+
+def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, float]:
+    """The length scale and noise ratio of highest likelihood."""
+
+    def loss(logs: Floats) -> float:
+        return -likelihood(x, y, np.exp(logs[0]), np.exp(logs[1]), model)[0]
+
+    bounds = np.log([model.length_scale, model.noise_ratio])
+    searches = [optimize.minimize(loss, np.log(start), bounds=bounds) for start in STARTS]
+    length, noise = np.exp(min(searches, key=lambda search: search.fun).x)
+    return length, noise
+
+
+def most_probable_prices(
+    x: Floats, y: Floats, is_call: bool, length: float, noise: float, model: Model
+) -> Floats:
+    """Eq. 13: minimise xi' inv(Gamma) xi + |Phi xi - y|² / noise² under Eq. 8."""
+    knots, identity = np.linspace(0, 1, model.knots), np.eye(model.knots)
+    amplitude = likelihood(x, y, length, noise, model)[1]
+    gamma = correlation(knots, length, model) + model.nugget * identity
+    root = np.linalg.inv(np.linalg.cholesky(gamma))  # Keeps the inverse of gamma symmetric.
+    hats = np.maximum(1 - np.abs(x[:, None] - knots) / knots[1], 0)  # Eq. 6
+    slopes = np.diff(identity, axis=0) * (-1 if is_call else 1)
+    constraints = np.vstack([identity, slopes, np.diff(identity, 2, axis=0)])  # Eq. 8
+    solution = cvxopt.solvers.qp(
+        P=cvxopt.matrix(root.T @ root + hats.T @ hats / noise**2),
+        q=cvxopt.matrix(-hats.T @ y / amplitude / noise**2),
+        G=cvxopt.matrix(-constraints),
+        h=cvxopt.matrix(np.zeros(len(constraints))),
+        options=CVXOPT_OPTIONS,
+    )
+    # Rounding can end the last step early, which CVXOPT reports as "unknown".
+    solved = solution["status"] == "optimal" or solution["gap"] < 1e-3
+    return amplitude * np.ravel(solution["x"]) if solved else np.full(model.knots, np.nan)

@@ -1,0 +1,41 @@
+"""Settings of the constrained Gaussian process."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from optrisk.io.section import Section
+
+Length = Annotated[float, Field(ge=0.001, le=10)]
+Noise = Annotated[float, Field(ge=1e-5, le=10)]
+
+
+class Cgp(Section):
+    solver: Literal["fast", "reference"] = Field(
+        "fast", description="The compiled solver, or the literal one on SciPy and CVXOPT."
+    )
+    kernel: Literal["squared_exponential", "matern52"] = Field(
+        "squared_exponential", description="The prior's covariance function."
+    )
+    knots: int = Field(
+        201, ge=21, le=1001, description="Evenly spaced knots on [0, 2 exp(r tau)] (Eq. 5)."
+    )
+    nugget: float = Field(
+        1e-6,
+        ge=1e-10,
+        le=1e-2,
+        description="Added to the diagonal of the knots' correlation matrix, which is singular.",
+    )
+    length_scale: tuple[Length, Length] = Field(
+        (0.005, 2.0), description="Least and greatest length scale, on the unit interval."
+    )
+    noise_ratio: tuple[Noise, Noise] = Field(
+        (1e-4, 1.0), description="Least and greatest noise deviation over the prior's amplitude."
+    )
+
+    @field_validator("length_scale", "noise_ratio")
+    @classmethod
+    def _in_order(cls, bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] > bounds[1]:
+            raise ValueError("give the lower bound first")
+        return bounds

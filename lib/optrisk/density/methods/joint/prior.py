@@ -1,0 +1,129 @@
+"""The prior: a mixture of Gaussian processes for the log scale and the log tilt."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from optrisk.arrays import Floats
+from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
+from optrisk.density.methods.joint.compiling import internal
+
+SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
+LEVEL_DEVIATION = 3.0  # The level of the log scale is left to the quotes.
+FLATTENING_VOL = 0.8  # Smiles flatten as total volatility passes this.
+TAIL_SCALE = 0.9  # The ceiling on the scale from TAIL_SCORE on, unless the chain's own is higher.
+TAIL_SCORE, TAIL_MARGIN = 3.5, 1.1  # The chain's own is this multiple of its total volatility.
+CEILING_RISE, MOST_SQUARE = 0.6, 3.0  # Below TAIL_SCORE it rises with the squared distance.
+SHAPE_LENGTH = 1.8  # Of the bells that interpolate a shape's mean between `SHAPE_SCORES`.
+LEAN_REACH = 2.5  # The score beyond which a shape's added slope levels off.
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One kind of smile. Lengths are in scores."""
+
+    log_scale: tuple[float, ...]  # Its mean at `SHAPE_SCORES`, less that at the money.
+    weight: float
+    strength: float  # The standard deviation of a factor on the mean,
+    lean: float  # and of a slope added to it.
+    bends: tuple[float, ...]  # The scale's process: deviation at scores -3, 0 and 3, and length.
+    tilt: tuple[float, float]  # The tilt's process: deviation and length.
+
+
+# docs/joint.md says where these come from. The first is the loosest, and leads the search.
+# fmt: off
+SHAPES = [
+    Shape((1.3, 1.2, 0.6, 0, -0.1, 0.3, 0.5), 0.04,  # Anything
+          0.4, 0.2, (0.6, 0.3, 0.7, 1), (0.4, 0.4)),
+    Shape((0, 0, 0, 0, 0, 0, 0), 0.05,  # Lognormal
+          0, 0.002, (0.002, 0.002, 0.002, 2), (0.001, 1)),
+    Shape((0.45, 0.35, 0.15, 0, -0.05, 0, 0.05), 0.15,  # Slight skew
+          0.5, 0.06, (0.05, 0.02, 0.06, 1.8), (0.003, 1)),
+    Shape((1.05, 0.8, 0.4, 0, -0.05, 0.2, 0.45), 0.18,  # Smooth smile
+          0.4, 0.12, (0.11, 0.045, 0.17, 1.6), (0.003, 1)),
+    Shape((1, 0.95, 0.35, 0, 0, 0.4, 0.5), 0.1,  # Jumps
+          0.4, 0.1, (0.35, 0.06, 0.35, 0.85), (0.02, 0.5)),
+    Shape((2.05, 1.85, 1.1, 0, -0.5, 0, 0.6), 0.08,  # Index
+          0.1, 0.08, (0.2, 0.04, 0.35, 1), (0.02, 0.5)),
+    Shape((2.3, 2, 0.8, 0, -0.35, 0.7, 1.3), 0.08,  # Large stock
+          0.08, 0.05, (0.3, 0.03, 0.3, 1), (0.02, 0.5)),
+    Shape((1.7, 1.7, 0.45, 0, -0.1, 0.7, 0.9), 0.1,  # Rare jumps
+          0.3, 0.08, (0.55, 0.05, 0.3, 0.8), (0.02, 0.5)),
+    Shape((1.75, 1.45, 0.7, 0, -0.2, 0.2, 0.4), 0.12,  # Uneven skew
+          0.3, 0.18, (0.4, 0.08, 0.35, 1.2), (0.06, 0.5)),
+    Shape((0.15, 0.15, 0.1, 0, -0.05, -0.15, -0.2), 0.1,  # Humps
+          0.1, 0.06, (0.18, 0.08, 0.16, 1.4), (1, 0.85)),
+]
+# fmt: on
+
+
+class Prior(NamedTuple):
+    """One shape's prior for one chain's parameters."""
+
+    mean: Floats
+    precision: Floats
+    log_weight: float  # Of the shape, plus half the log determinant of its precision.
+    ceiling: Floats  # A parameter above it is pushed back hard.
+
+
+class Mixture(NamedTuple):
+    """A row for each shape, before the chain's volatility is known."""
+
+    means: Floats
+    precisions: Floats
+    log_weights: Floats
+
+
+def _bell(first: Floats, second: Floats, length: float) -> Floats:
+    return np.exp(-0.5 * (np.subtract.outer(first, second) / length) ** 2)
+
+
+def _process(knots: Floats, length: float) -> Floats:
+    """Squared-exponential correlations, with a nugget that keeps them invertible."""
+    return _bell(knots, knots, length) + 1e-3 * np.eye(len(knots))
+
+
+def _gaussian(shape: Shape) -> tuple[Floats, Floats, float]:
+    """Mean, precision and log weight. The forward's prior is the solver's, so it has none here."""
+    scales, tilts = slice(1, FIRST_TILT), slice(FIRST_TILT, SIZE)
+    mean, covariance = np.zeros(SIZE), np.eye(SIZE)
+    within = np.clip(SCALE_KNOTS, SHAPE_SCORES[0], SHAPE_SCORES[-1])
+    heights = np.linalg.solve(_bell(SHAPE_SCORES, SHAPE_SCORES, SHAPE_LENGTH), shape.log_scale)
+    mean[scales] = _bell(within, SHAPE_SCORES, SHAPE_LENGTH) @ heights
+    slope = LEAN_REACH * np.tanh(SCALE_KNOTS / LEAN_REACH)
+    deviation = np.interp(SCALE_KNOTS, [-3, 0, 3], shape.bends[:3])
+    covariance[scales, scales] = (
+        LEVEL_DEVIATION**2
+        + shape.strength**2 * np.outer(mean[scales], mean[scales])
+        + shape.lean**2 * np.outer(slope, slope)
+        + np.outer(deviation, deviation) * _process(SCALE_KNOTS, shape.bends[3])
+    )
+    covariance[tilts, tilts] = shape.tilt[0] ** 2 * _process(TILT_KNOTS, shape.tilt[1])
+    precision = np.asarray(np.linalg.inv(covariance), dtype=float)
+    precision[0, 0] = 1e-6
+    return mean, precision, math.log(shape.weight) - 0.5 * np.linalg.slogdet(covariance)[1]
+
+
+MIXTURE = Mixture(*(np.array(column) for column in zip(*map(_gaussian, SHAPES), strict=True)))
+
+
+@internal
+def prior_for(mixture: Mixture, shape: int | np.int64, total_vol: float) -> Prior:
+    """Centre a shape on the chain's volatility.
+
+    The ceiling keeps the right tail light enough for a fourth moment: without it, a row of penny
+    bids on far calls is extrapolated to a skewness in the thousands.
+    """
+    flattening = math.hypot(1.0, total_vol / FLATTENING_VOL)
+    mean, precision = mixture.means[shape].copy(), mixture.precisions[shape].copy()
+    ceiling = np.full(SIZE, math.inf)
+    level, tail_level = math.log(total_vol), math.log(max(TAIL_SCALE, TAIL_MARGIN * total_vol))
+    for m in range(1, FIRST_TILT):
+        mean[m] = level + mean[m] / flattening
+        distance = max(TAIL_SCORE - SCALE_KNOTS[m - 1], 0.0)
+        ceiling[m] = tail_level + CEILING_RISE * min(distance**2, MOST_SQUARE)
+        for k in range(1, FIRST_TILT):
+            precision[m, k] *= flattening**2
+    return Prior(mean, precision, mixture.log_weights[shape], ceiling)

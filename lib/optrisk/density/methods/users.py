@@ -1,0 +1,53 @@
+"""A user's own method: a function from one chain's frame to `x, pdf`."""
+
+import pkgutil
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from optrisk.density.batch import Fits
+from optrisk.density.method import Method
+from optrisk.density.metrics import normalise
+from optrisk.errors import FitError, InputError
+from optrisk.options.chains import Chains
+
+FARTHEST_MEAN = 0.25  # From the forward, as a share of it.
+
+
+def users_function(method: Method) -> Callable[..., Any]:
+    file = method.users_file()
+    try:
+        function = pkgutil.resolve_name(method.name)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"Method {method.name} cannot be loaded from {file}. {cause}") from error
+    if not callable(function):
+        raise InputError(f"Method {method.name} is not a function.")
+    return function
+
+
+def fit(chain: Chains, *, function: Callable[..., Any], reserved: Collection[str]) -> Fits:
+    """Call `function` on a batch of one chain, and check its answer."""
+    terms = {name: getattr(chain, name)[0] for name in ("forward", "discount", "years")}
+    quotes = chain.quotes.drop(columns="fit", errors="ignore").reset_index(drop=True)
+    answer = function(quotes.assign(mid=chain.mid, **terms))
+    if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
+        raise FitError("the function must return x, pdf, and may add a dict of further columns")
+    x, pdf = (np.array(values, dtype=float) for values in answer[:2])
+    if x.ndim != 1 or x.shape != pdf.shape or len(x) < 3:
+        raise FitError("x and pdf must be flat arrays of the same length, with 3 points or more")
+    if not (np.isfinite([x, pdf]).all() and pdf.max() > 0):
+        raise FitError("x and pdf must be finite, and pdf positive somewhere")
+    if x[0] < 0 or (np.diff(x) <= 0).any():
+        raise FitError("x is S_T/S, so it must rise strictly and cannot be negative")
+    mean = np.trapezoid(x * normalise(x, pdf)[0], x)
+    if abs(mean * chain.spot[0] / chain.forward[0] - 1) > FARTHEST_MEAN:
+        raise FitError("the density's mean is far from the forward; x must be S_T/S, not a price")
+    further = answer[2] if len(answer) == 3 else {}
+    if not isinstance(further, Mapping):
+        raise FitError("further columns must come as a dict of numbers")
+    columns = {str(name): np.array([float(value)]) for name, value in further.items()}
+    if taken := [name for name in columns if name in reserved]:
+        raise FitError(f"the column name {taken[0]} is taken; choose another")
+    return Fits([""], x[None], pdf[None], columns=columns)

@@ -1,0 +1,69 @@
+"""Fit quotes piece by piece and write the densities, for `optrisk rnd` and the study alike."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from optrisk.density.fit import DENSITY_SCHEMA, METRIC_SCHEMA, SKIPPED_COLUMNS, Fitted, fit_chains
+from optrisk.density.method import Method
+from optrisk.io.atomic import PathLike
+from optrisk.io.storage import write_tables
+from optrisk.market.tables import to_arrow
+
+_BOTH = pa.unify_schemas([METRIC_SCHEMA, DENSITY_SCHEMA])
+
+
+@dataclass
+class Outcome:
+    metrics: pd.DataFrame
+    skipped: pd.DataFrame
+    dropped: Mapping[str, int]  # Quotes, by the paper's filter that took them away.
+    files: list[str] = field(default_factory=list)
+
+
+def fit_and_write(
+    pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame | None]],
+    methods: Sequence[tuple[Method, Mapping[str, Any]]],
+    path: PathLike,
+    *,
+    with_metrics: bool = False,
+    on_fit: Callable[[Fitted], object] = lambda fitted: None,
+    **shared: Any,
+) -> Outcome:
+    """Fit each piece of quotes, with its dividends, by each method, with its options.
+
+    Only one piece's densities are in memory at a time. `with_metrics` puts the metrics in the
+    same file. `shared` are further arguments of `fit_chains`.
+    """
+    metrics, skipped = [], []
+    dropped = {method.name: Counter[str]() for method, _ in methods}
+
+    def tables() -> Iterator[pa.Table]:
+        for quotes, dividends in pieces:
+            for method, options in methods:
+                fitted = fit_chains(quotes, method, dividends=dividends, **shared, **options)
+                on_fit(fitted)
+                metrics.append(fitted.metrics)
+                skipped.append(fitted.skipped)
+                dropped[method.name].update(fitted.dropped)
+                if with_metrics:
+                    schema = _with_columns(fitted.metrics.columns)
+                    yield to_arrow(fitted.metrics.assign(**fitted.curves), schema)
+                else:
+                    yield to_arrow(fitted.densities, DENSITY_SCHEMA)
+
+    declared = [name for method, _ in methods for name in method.columns]
+    write_tables(tables(), _with_columns(declared) if with_metrics else DENSITY_SCHEMA, path)
+    return Outcome(
+        pd.concat(metrics or [pd.DataFrame(columns=METRIC_SCHEMA.names)]),
+        pd.concat(skipped or [pd.DataFrame(columns=SKIPPED_COLUMNS)]),
+        max(dropped.values(), key=len),
+    )
+
+
+def _with_columns(names: Iterable[str]) -> pa.Schema:
+    return pa.schema([*_BOTH, *((name, pa.float64()) for name in names if name not in _BOTH.names)])

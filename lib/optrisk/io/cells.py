@@ -1,0 +1,170 @@
+"""One cell's text as a number, date or flag.
+
+A parser returns None for an empty cell. Its ValueError completes the sentence "'text' ...".
+"""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+_EMPTY = frozenset({"", ".", "-", "--", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"})
+_NUMBER = {
+    point: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d+)(?:[{point}]\d*)?|[{point}]\d+)"
+        r"(?:e[+-]?\d+)?"
+    )
+    for point, group in (".,", ",.")
+}
+_CURRENCY = re.compile(r"[$€£] ?| [$€£]")
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_TIME = r"(?:(?:[t :]|, | at | @ )\d{1,2}:\d\d.*)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_DATES = [
+    re.compile(_WEEKDAY + pattern + _TIME)
+    for pattern in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<year>(?:1[89]|2[01])\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:\.0)?",
+        r"(?P<year>\d{4})[- /](?P<month>[a-z]{3,9})[- /](?P<day>\d\d?)",
+        r"(?P<day>\d\d?)[- /.]*(?P<month>[a-z]{3,9})[- /.,]*" + _YEAR,
+        r"(?P<month>[a-z]{3,9})[- /.]+(?P<day>\d\d?)(?:st|nd|rd|th)?[- /,]+'?" + _YEAR,
+        r"(?P<first>\d\d?)[/.](?P<second>\d\d?)[/.]" + _YEAR,
+        r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
+    )
+]
+_YEAR_AND_MONTH = re.compile(r"(\d{4})[-/m]?(0[1-9]|1[0-2])")
+
+
+class OrderNeeded(Exception):
+    """A date such as 01/02/2024 was met before the file's order of day and month was known."""
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A column name without letter case, spaces or punctuation."""
+    return re.sub(r"[^\w%]|_", "", _plain(name))
+
+
+def text(cell: str) -> str | None:
+    """The cell without padding. Words such as NA and TRUE are text like any other."""
+    return unicodedata.normalize("NFKC", cell).strip() or None
+
+
+def one_of(**codes: tuple[str, ...]) -> Callable[[str], str | None]:
+    """A parser of flags: each code stands for itself and for its lower-case words."""
+    known = {word: code for code, words in codes.items() for word in (code.lower(), *words)}
+
+    def parse(cell: str) -> str | None:
+        if _plain(cell) in _EMPTY:
+            return None
+        if fold(cell) not in known:
+            raise ValueError(f"is not {' or '.join(codes)}")
+        return known[fold(cell)]
+
+    return parse
+
+
+def number(cell: str, point: str | None = ".", percent: bool = False) -> float | None:
+    """A number with any thousands separators, currency sign or percent sign.
+
+    `point` is the file's decimal mark, None if it is unknown. A cell with a percent sign, or any
+    cell if `percent`, is returned as a decimal.
+    """
+    digits = _CURRENCY.sub("", _plain(cell)).replace("−", "-").replace("’", "'")
+    if digits in _EMPTY:
+        return None
+    if digits.lstrip("+-") in ("inf", "infinity"):
+        return float(digits)
+    if digits.startswith("(") and digits.endswith(")"):
+        digits = "-" + digits[1:-1]
+    percent = percent or digits.endswith("%")
+    digits = digits.removesuffix("%").rstrip()
+    readings = {
+        float(re.sub(rf"[^\de+\-{mark}]", "", digits).replace(",", "."))
+        for mark in point or ".,"
+        if _NUMBER[mark].fullmatch(digits)
+    }
+    if len(readings) > 1:
+        raise ValueError("may have a decimal mark or a thousands separator; remove separators")
+    if not readings:
+        other_mark = any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
+        raise ValueError(
+            f"does not fit the column's decimal mark, '{point}'"
+            if other_mark
+            else "is not a number"
+        )
+    # Rounded so that 4.14% is the same float as 0.0414.
+    return float(f"{readings.pop() / 100:.15g}") if percent else readings.pop()
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark with which more of these cells are numbers, if either."""
+    lead = sum(point - comma for point, comma in map(_fits_marks, cells))
+    return None if not lead else "." if lead > 0 else ","
+
+
+def decimal_mark(cells: Collection[str], delimiter: str) -> str | None:
+    """A file's decimal mark, or None where 1,234 or 1.234 could mean either."""
+    in_doubt = delimiter == ";" or any("," in cell and all(_fits_marks(cell)) for cell in cells)
+    return proven_mark(cells) or (None if in_doubt else ".")
+
+
+@lru_cache(maxsize=50_000)
+def day(cell: str, order: DateOrder | None = None) -> datetime.date | None:
+    """The calendar date as written; a time of day after it is ignored."""
+    words = _plain(cell)
+    if words in _EMPTY:
+        return None
+    match = next(filter(None, (pattern.fullmatch(words) for pattern in _DATES)), None)
+    if match is None:
+        raise ValueError("is not a date; write dates as YYYY-MM-DD")
+    parts = match.groupdict()
+    if "first" in parts:
+        if order is None:
+            raise OrderNeeded
+        names = ("day", "month") if order == "dmy" else ("month", "day")
+        parts.update(zip(names, (parts["first"], parts["second"]), strict=True))
+    year, month = int(parts["year"]), parts["month"]
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000
+    try:
+        month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+        return datetime.date(year, month_number, int(parts["day"]))
+    except ValueError:
+        reason = f" in the file's order, {order}" if "first" in parts else ""
+        raise ValueError(f"is not a date{reason}; write dates as YYYY-MM-DD") from None
+
+
+def month(cell: str, order: DateOrder | None = None) -> datetime.date | None:
+    """A month, written without a day or as its first day."""
+    if match := _YEAR_AND_MONTH.fullmatch(_plain(cell)):
+        return datetime.date(int(match[1]), int(match[2]), 1)
+    date = day(cell, order)
+    if date is not None and date.day != 1:
+        raise ValueError("is not a month or the first day of one")
+    return date
+
+
+def accepts(parse: Callable[[str], object], cell: str) -> bool:
+    try:
+        parse(cell)
+    except OrderNeeded:
+        return True
+    except ValueError:
+        return False
+    return True
+
+
+def _fits_marks(cell: str) -> list[bool]:
+    digits = cell.strip(" \xa0$€£%()")
+    return [bool(_NUMBER[mark].fullmatch(digits)) for mark in ".,"]
+
+
+def _plain(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).lower().split())

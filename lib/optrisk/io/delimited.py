@@ -1,0 +1,200 @@
+"""Delimited text: the header is found among the first lines, and DuckDB splits the rest."""
+
+import csv
+import glob
+import itertools
+import re
+import string
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from optrisk.arrays import Bools
+from optrisk.errors import InputError
+from optrisk.io.cells import accepts, day, decimal_mark, fold
+from optrisk.io.source import BATCH_ROWS, Batch, Source
+
+DELIMITERS = ",;\t|"
+MAX_TITLE_LINES = 50
+_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_CELLS = 5_000
+_TAIL_BYTES = 10_000
+# DuckDB cannot split a file between threads if its cells hold line breaks; small files may.
+_PARALLEL_BYTES = 50_000_000
+_PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """A DuckDB that never fetches an extension."""
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    )
+    return connection.execute("SET enable_progress_bar = false")  # It would flood logs.
+
+
+class DelimitedSource(Source):
+    """Cells as text, without titles, blank rows, repeated headers and footers."""
+
+    def __init__(self, path: Path, name: str, expected: Collection[str]) -> None:
+        lines = _first_lines(path, name)
+        self._path = path
+        self._delimiter, line = _find_header(lines, set(map(fold, expected)))
+        rows = [_split(text, self._delimiter) for text in lines]
+        header = [cell.strip(string.whitespace) for cell in rows[line]]
+        while header and not header[-1]:
+            header.pop()
+        super().__init__(name, header)
+        self.title = rows[:line]
+        sample = itertools.islice(itertools.chain(*rows[line + 1 :]), _SAMPLE_CELLS)
+        self.point = decimal_mark(set(sample), self._delimiter)
+        self._refuse_cut_cell()
+
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        # The first column is always read, since that is where a footer is written.
+        read = sorted({0, *positions})
+        start, below_header, footer = 0, False, None
+        for batch in self._split_rows(read):
+            *columns, ragged = batch.columns
+            rows = pd.RangeIndex(start, start + len(batch))
+            start += len(batch)
+            is_header = _rows_holding(columns, [self.header[position] for position in read])
+            data = ~is_header
+            if not below_header:
+                if not is_header.any():
+                    raise InputError(
+                        f"{self.name}: a quotation mark in or above the header is not closed."
+                    )
+                data &= np.logical_or.accumulate(is_header)
+                below_header = True
+            is_ragged = ragged.to_numpy(zero_copy_only=False)
+            is_bare = _rows_holding(columns[1:], [""] * len(read[1:])) if read[1:] else is_ragged
+            for row in np.flatnonzero(data & (is_ragged | is_bare)):
+                first, *others = ((column[row].as_py() or "").strip() for column in columns)
+                if not first and not any(others):
+                    data[row] = False
+                elif _is_prose(first) and not any(cell[:1].isdigit() for cell in others):
+                    data[row] = False
+                    if footer is None and not first.startswith("#"):
+                        footer = rows[row]
+                elif is_ragged[row]:
+                    raise self._ragged(rows[row])
+            if footer is not None and data[rows > footer].any():
+                raise InputError(f"{self.place(footer)}: text stands between rows; remove it.")
+            if not data.all():
+                rows, columns = rows[data], [column.filter(data) for column in columns]
+            yield rows, [columns[read.index(position)] for position in positions]
+
+    def place(self, row: int) -> str:
+        # DuckDB skips empty lines without counting them. Only a message needs the true line.
+        with self._path.open(encoding="utf-8-sig", errors="replace") as file:
+            filled = (number for number, line in enumerate(file, 1) if line != "\n")
+            return f"{self.name}, line {next(itertools.islice(filled, row, None), row + 1)}"
+
+    def _split_rows(self, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        """The columns `read`, then whether the row has too few or too many cells."""
+        width = len(self.header)
+        # With another null string, an empty cell is '' and only an absent one is NULL.
+        query = f"""
+            SELECT {", ".join(f"nullif(c{position}, '')" for position in read)},
+                c{width - 1} IS NULL OR coalesce(trim(c{width}) <> '', false)
+            FROM read_csv(
+                {_literal(glob.escape(str(self._path.resolve())))},
+                columns = {{{", ".join(f"c{i}: 'VARCHAR'" for i in range(width + 1))}}},
+                delim = {_literal(self._delimiter)}, quote = '"', escape = '"', nullstr = chr(1),
+                header = false, auto_detect = false, null_padding = true, strict_mode = false,
+                compression = 'none', hive_partitioning = false,
+                parallel = {self._path.stat().st_size > _PARALLEL_BYTES}
+            )"""
+        try:
+            with connect() as connection:
+                # Room for the other threads to parse ahead while a batch is being typed.
+                connection.execute("SET streaming_buffer_size = '64MB'")
+                yield from connection.sql(query).to_arrow_reader(BATCH_ROWS)
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            if "unicode" in str(error):
+                raise _not_utf8(self.name) from None
+            raise InputError(f"{self.name} cannot be read: {str(error).splitlines()[0]}") from None
+
+    def _refuse_cut_cell(self) -> None:
+        """A cut inside the very last cell leaves the row whole, but shows in a repeating column."""
+        with self._path.open("rb") as file:
+            file.seek(max(0, self._path.stat().st_size - _TAIL_BYTES))
+            lines = file.read().decode(errors="replace").split("\n")[-3:]
+        rows = [line.rstrip("\r").split(self._delimiter) for line in lines]
+        if (
+            len(rows) == 3
+            and len(self.header) > 1
+            and all(len(row) == len(self.header) for row in rows)
+        ):
+            before, usual, last = (row[-1] for row in rows)
+            if before == usual != last and usual.startswith(last) and "." in usual:
+                raise InputError(
+                    f"{self.name} ends in '{last}' where the rows above have '{usual}', and seems "
+                    "truncated. If it is whole, end it with a line break."
+                )
+
+    def _ragged(self, row: int) -> InputError:
+        return InputError(
+            f"{self.place(row)}: the row does not have the header's {len(self.header)} cells. "
+            f"The file is truncated, or a cell holds {self._delimiter!r} without quotes."
+        )
+
+
+def _first_lines(path: Path, name: str) -> list[str]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = file.read(_SAMPLE_CHARACTERS).split("\n")
+    except UnicodeDecodeError:
+        raise _not_utf8(name) from None
+    if not any(line.strip(DELIMITERS + " ") for line in lines):
+        raise InputError(f"{name} is empty; export or download it again.")
+    return [line[: csv.field_size_limit()] for line in lines]
+
+
+def _find_header(lines: Sequence[str], expected: set[str]) -> tuple[str, int]:
+    """The delimiter and line that give the most expected names, or else the most cells."""
+
+    def merit(choice: tuple[int, str]) -> tuple[int, int, bool]:
+        cells = _split(lines[choice[0]], choice[1])
+        names = {fold(cell) for cell in cells if not re.match(r"[\W\d]*$", cell)}
+        unnamed_first = {""} if names and not cells[0].strip() else set()
+        return len((names | unnamed_first) & expected), len(names), len(cells) > 1
+
+    choices = itertools.product(range(min(len(lines), MAX_TITLE_LINES + 1)), DELIMITERS)
+    line, delimiter = max(
+        (choice for choice in choices if lines[choice[0]].strip()), key=merit, default=(0, ",")
+    )
+    return delimiter, line
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _rows_holding(columns: Sequence[pa.Array], values: Sequence[str]) -> Bools:
+    """The rows whose cells are `values`, padding aside."""
+    matches = np.zeros(len(columns[0]), dtype=bool)
+    rows = None
+    for column, value in zip(columns, values, strict=True):
+        cells = pc.ascii_trim_whitespace(column if rows is None else column.take(rows))
+        found = pc.indices_nonzero(pc.equal(cells, value).fill_null(not value)).to_numpy()
+        rows = found if rows is None else rows[found]
+    matches[rows] = True
+    return matches
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(_PROSE.match(cell)) and not accepts(day, cell)
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _not_utf8(name: str) -> InputError:
+    return InputError(f"{name} is not UTF-8 text, Parquet or JSON; save it as CSV in UTF-8.")

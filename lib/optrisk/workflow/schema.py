@@ -1,0 +1,77 @@
+"""The whole configuration, and its check."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, ValidationError, field_validator
+
+from optrisk.density.methods.cgp.settings import Cgp
+from optrisk.errors import InputError
+from optrisk.io.section import Section, explain
+from optrisk.market.files.settings import Files
+from optrisk.market.settings import Filters, Stocks
+from optrisk.market.simulated.settings import Simulated
+from optrisk.market.wrds.settings import Wrds
+from optrisk.papers.density.settings import Densities, DensityPaper, Heston
+from optrisk.papers.ipca.settings import Ipca
+
+Year = Annotated[int, Field(ge=1990, le=2100)]
+Folder = Annotated[str, Field(min_length=1), AfterValidator(lambda path: PurePath(path).as_posix())]
+
+
+class Study(Section):
+    source: Literal["simulated", "files", "wrds"] = Field(
+        "simulated", description="Where quotes come from: simulated, files or wrds."
+    )
+    years: tuple[Year, Year] = Field((2003, 2012), description="The first and last year.")
+    index: str | None = Field(
+        "INDEX",
+        description="The symbol of the index among the quotes, or null if they include none.",
+    )
+    seed: int = Field(0, ge=0, description="Seeds every simulation and bootstrap.")
+    as_published: bool = Field(
+        False, description="Follow the papers even where they look ahead or bias a result."
+    )
+    results: Folder = Field("results", description="The folder for results.")
+    data: Folder = Field("data", description="The folder that holds each source's tables.")
+    simulated: Simulated = Field(
+        Simulated(),
+        description="The market that is made up when source is simulated (docs/simulated- "
+        "market.md).",
+    )
+    files: Files = Field(
+        Files(), description="Your own files, which are read when source is files (docs/data.md)."
+    )
+    wrds: Wrds = Field(
+        Wrds(),
+        description="What is downloaded, and from where, when source is wrds (docs/wrds.md).",
+    )
+    filters: Filters = Field(
+        Filters(), description="Which quotes enter the density paper's sample."
+    )
+    stocks: Stocks = Field(
+        Stocks(), description="Which stocks enter that sample. The index is exempt."
+    )
+    density: Densities = Field(Densities(), description="Which densities are fitted.")
+    cgp: Cgp = Field(Cgp(), description="The paper's constrained Gaussian process (docs/cgp.md)")
+    heston: Heston = Field(Heston(), description="The simulation behind Figures 1 and 2")
+    density_paper: DensityPaper = Field(
+        DensityPaper(), description="The density paper's exhibits (docs/density-paper.md)"
+    )
+    ipca: Ipca = Field(Ipca(), description="The IPCA paper's exhibits (docs/ipca-paper.md)")
+
+    @field_validator("years")
+    @classmethod
+    def _in_order(cls, years: tuple[int, int]) -> tuple[int, int]:
+        if years[0] > years[1]:
+            raise ValueError("the first year is after the last")
+        return years
+
+
+def checked_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given`, completed with defaults, as plain values that Snakemake can track."""
+    try:
+        return Study.model_validate(given).model_dump(mode="json")
+    except ValidationError as error:
+        raise InputError(f"The configuration is wrong.\n{explain(error)}") from None

@@ -1,7 +1,0 @@
-from optrisk.storage import read_parquet
-from optrisk.studies.density_paper.tables22_23 import announcements, table23
-from optrisk.workflow.exhibits import exhibit_job
-
-with exhibit_job(snakemake) as (settings, save):
-    panels = {method: read_parquet(snakemake.input[method]) for method in settings.pop("methods")}
-    save(table23(announcements(panels, read_parquet(snakemake.input.returns)), **settings))

@@ -1,0 +1,117 @@
+"""A method of the user's own, through Python, the command and the study."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from optrisk.cli.main import main
+from optrisk.density import fit_density
+from optrisk.density.registry import METHODS, colours_of
+from optrisk.errors import FitError, InputError
+from support.chains import black_scholes_chain, stack
+from support.workflow import Workflow
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "docs/examples/lognormal.py"
+FAULTY = """
+import numpy as np
+from lognormal import fit
+
+def Fragile(chain):
+    if chain["underlying"].iloc[0] == "B":
+        raise ValueError("no good")
+    x, pdf, _ = fit(chain)
+    step = 1 + (chain["underlying"].iloc[0] == "C")
+    return x[::step], pdf[::step], {"late": 7} if step > 1 else {}
+
+prices = lambda chain: (100 * fit(chain)[0], fit(chain)[1])
+returns = lambda chain: (fit(chain)[0] - 1, fit(chain)[1])
+nothing = lambda chain: None
+short = lambda chain: (fit(chain)[0], [1.0])
+holes = lambda chain: (fit(chain)[0], np.nan * fit(chain)[1])
+clash = lambda chain: (*fit(chain)[:2], {"var": 0.0})
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copy(EXAMPLE, tmp_path)
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for module in ("lognormal", "faulty"):
+        sys.modules.pop(module, None)
+
+
+def test_the_example_recovers_black_scholes():
+    chain = black_scholes_chain(dividend_yield=0.05, half_spread=0.01)
+    density = fit_density(chain, "lognormal:fit")
+    assert [density.vol, density.straddle_vol] == pytest.approx([0.2, 0.2], rel=0.005)
+    assert density.var(0.1) == pytest.approx(fit_density(chain).var(0.1), rel=0.005)
+
+
+def test_the_command_keeps_further_columns_and_lists_a_chain_that_raises(monkeypatch):
+    stack([black_scholes_chain(underlying=name) for name in "ABC"]).to_csv("q.csv", index=False)
+    call = "optrisk rnd q.csv --out out --method faulty:Fragile --method CGP"
+    monkeypatch.setattr(sys, "argv", call.split())
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    metrics = pd.read_csv("out/metrics.csv").set_index(["method", "underlying"])
+    assert list(metrics)[-6:] == ["screened", "late", *METHODS["cgp"].columns]
+    assert metrics["late"].dropna().to_dict() == {("faulty:Fragile", "C"): 7}
+    assert metrics.loc["cgp", "put_length_scale"].between(0.005, 2).all()
+    skipped = pd.read_csv("out/skipped.csv")
+    assert skipped[["underlying", "reason"]].to_numpy().tolist() == [["B", "ValueError: no good"]]
+    densities = pd.read_parquet("out/densities.parquet").query("method != 'cgp'")
+    assert list(map(len, densities["x"])) == [301, 151]
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        ("prices", "must be S_T/S"),
+        ("returns", "cannot be negative"),
+        ("nothing", "must return x, pdf"),
+        ("short", "same length"),
+        ("holes", "finite"),
+        ("clash", "var is taken"),
+    ],
+)
+def test_a_wrong_answer_is_no_result(function, cause):
+    with pytest.raises(FitError, match=cause):
+        fit_density(black_scholes_chain(), f"faulty:{function}")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent:fit", "no absent.py in"),
+        ("faulty:fat", "no attribute 'fat'"),
+        ("lognormal.py:fit", "such as mine:fit"),
+    ],
+)
+def test_a_misspelt_method_is_refused(name, cause):
+    with pytest.raises(InputError, match=cause):
+        fit_density(black_scholes_chain(), name)
+
+
+def test_each_method_has_a_colour_of_its_own():
+    colours = colours_of(["a:fit", *METHODS, "b:fit"])
+    assert len(set(colours.values())) == len(METHODS) + 2
+
+
+def test_the_study_keeps_further_columns_across_shards(tmp_path):
+    density = {"method": "faulty:Fragile", "methods": ["faulty:Fragile"], "shards": 2}
+    study = Workflow(tmp_path, years=[2020, 2020], density=density)
+    days = {"A": "2020-01-15", "B": "2020-01-15", "C": "2020-01-22"}
+    chains = stack([black_scholes_chain(underlying=name, date=day) for name, day in days.items()])
+    study.plant("results/chains/2020.parquet", chains.assign(fit=True))
+    paid = pd.DataFrame({"underlying": ["Z"], "ex_date": chains["date"][:1], "amount": 1.0})
+    study.plant("data/simulated/dividends/2020.parquet", paid)
+    fits = study.read("results/rnd/faulty.Fragile/2020.parquet")
+    np.testing.assert_array_equal(fits["late"], [np.nan, 7])
+    assert set(fits["method"]) == {"faulty:Fragile"}
