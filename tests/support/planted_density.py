@@ -3,8 +3,6 @@
 A cell that is computed from the wrong column or file therefore has the wrong value.
 """
 
-from unittest import mock
-
 import numpy as np
 import pandas as pd
 
@@ -38,14 +36,9 @@ class Study(Workflow):
 
     def __init__(self, folder, files, **config):
         super().__init__(folder, **{"density": DENSITY} | config)
-        self._globals, self._tables = dict(self.rules[0].workflow.globals), {}
+        self._tables = {}
         for file, frame in files.items():
             self.plant(file, frame)
-
-    def job(self, file):
-        # Snakemake's workflows share their globals, so rules would see the newest one's settings.
-        with mock.patch.dict(self.rules[0].workflow.globals, self._globals):
-            return super().job(file)
 
     def make(self, file):
         if file.startswith(("data/", "results/heston/")):

@@ -1,9 +1,7 @@
 """Made-up option returns and series for the IPCA paper, and its models in plain NumPy."""
 
-import sys
 from functools import cache
 from itertools import product
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -44,18 +42,10 @@ PERIODS = pd.DataFrame({"scheduled": _STARTS, "date": _STARTS, "end": _EXPIRIES[
 LASTING_STRIKE = 1020.0
 
 
-def separate_workflow(folder, **config):
-    """Snakefiles share one module's variables, so a later one would change this one's settings."""
-    module = sys.modules["snakemake.workflow"]
-    variables = dict(vars(module))
-    with mock.patch.object(module, "globals", lambda: variables, create=True):
-        return Workflow(folder, **config)
-
-
 def planted_study(folder, as_published=False, **settings):
     """The workflow with its returns and series planted; the rules make all that follows."""
     config = {"seed": SEED, "as_published": as_published, "ipca": SETTINGS | settings}
-    study = separate_workflow(folder, years=[YEARS[0], YEARS[-1]], **config)
+    study = Workflow(folder, years=[YEARS[0], YEARS[-1]], **config)
     plant_series(study)
     days = series()["index_close"].assign(rate=0.03, dividend_yield=0.02, quoted=True)
     files = {"monthly": returns("monthly"), "daily": returns("daily"), "periods": PERIODS}

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pandas as pd
+import snakemake.workflow
 import yaml
 from snakemake.api import SnakemakeApi
 from snakemake.iocontainers import Wildcards
@@ -16,6 +17,7 @@ from snakemake.settings.types import OutputSettings, Quietness, ResourceSettings
 
 from optrisk.errors import InsufficientData
 from optrisk.io.storage import read_parquet, write_parquet
+from optrisk.papers.exhibit import LABELS
 from optrisk.workflow.drafts import LACKING, read_draft
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -28,7 +30,13 @@ class Workflow:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
-        with self._inside(), SnakemakeApi(OutputSettings(quiet={Quietness.ALL})) as api:
+        # Snakefiles share one module's variables, so a later one would change this one's settings.
+        variables = dict(vars(snakemake.workflow))
+        with (
+            self._inside(),
+            mock.patch.object(snakemake.workflow, "globals", lambda: variables, create=True),
+            SnakemakeApi(OutputSettings(quiet={Quietness.ALL})) as api,
+        ):
             workflow = api.workflow(ResourceSettings(cores=1), snakefile=ROOT / "Snakefile")
             self.rules = list(workflow._workflow.rules)
 
@@ -41,8 +49,8 @@ class Workflow:
     def exhibit(self, name):
         """The CSV that a user gets, for a name such as "table5" or "ipca/figure2"."""
         self._draft(name)
-        numbers = pd.read_csv(self.make(f"results/{name}.csv"))
-        return numbers.fillna(dict.fromkeys(["panel", "row", "statistic"], ""))
+        numbers = pd.read_csv(self.make(f"results/{name}.csv"), dtype=dict.fromkeys(LABELS, str))
+        return numbers.fillna(dict.fromkeys(LABELS, ""))
 
     def about(self, name):
         """The exhibit's `title`, `notes` and `labels`, as the report shows them."""

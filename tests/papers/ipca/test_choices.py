@@ -14,9 +14,9 @@ from support.planted_ipca import (
     planted_study,
     returns,
     sample,
-    separate_workflow,
     series,
 )
+from support.workflow import Workflow
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*periods are left out")
 
@@ -56,7 +56,7 @@ def quoted_study(folder, until, **config):
         open_interest=100.0,
         **dict.fromkeys(["implied_vol", "delta", "gamma", "vega", "theta"], np.nan),
     )
-    study = separate_workflow(folder, years=[2003, 2003], **config)
+    study = Workflow(folder, years=[2003, 2003], **config)
     plant_series(study)
     study.plant("data/simulated/quotes/2003.parquet", quotes)
     study.plant(
