@@ -32,7 +32,6 @@ from optrisk.papers.density.exhibits.regressors import CONTROLS
 from optrisk.papers.density.measures import TAIL_MEASURES
 from optrisk.papers.density.panels.controls import controls
 from optrisk.papers.density.panels.crash import crash_panel
-from optrisk.papers.density.panels.history import History
 from optrisk.papers.density.panels.keys import KEYS
 from optrisk.papers.density.panels.portfolios import portfolio_returns
 from optrisk.papers.density.panels.r1 import r1_by_stock
@@ -81,14 +80,14 @@ def prices() -> pd.DataFrame:
 def garch(half: int) -> Work:
     wanted, daily = weekly()[KEYS], prices()
     wanted = wanted[pd.factorize(wanted["underlying"])[0] % 2 == half]
-    return lambda: stock_tails(History.from_prices(daily), wanted)
+    return lambda: stock_tails(daily, wanted)
 
 
 def market_models() -> Work:
     daily, bkm = prices(), weekly().assign(kurt=3.0)
     return lambda: (
         controls(daily, bkm, index="INDEX"),
-        crash_panel(History.from_prices(daily), index="INDEX"),
+        crash_panel(daily, index="INDEX"),
     )
 
 

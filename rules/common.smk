@@ -56,6 +56,12 @@ def tracked(script, modules=(), files=(), folder=None, **settings):
     return {"code": code, "settings": settings}
 
 
+def tracked_call(script, function, arguments, keys={}, **settings):
+    """`tracked`, for a script that calls "module:function" through `call_on_inputs`."""
+    modules = [function.partition(":")[0]]
+    return tracked(script, modules, function=function, keys=keys, arguments=arguments, **settings)
+
+
 def tracked_fit(script, method, **settings):
     """`tracked`, with one density method's entry, options and code."""
     own = {"files": [USERS_CODE[method.name]], "folder": Path.cwd()} if method.is_users else {}
@@ -66,9 +72,12 @@ def tracked_fit(script, method, **settings):
     )
 
 
-def growing(amount):
-    """Megabytes or minutes for a job, doubled on each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+def limits(megabytes, minutes):
+    """A job's memory and run time, doubled on each retry."""
+    return {
+        "mem_mb": lambda wildcards, attempt: megabytes * 2 ** (attempt - 1),
+        "runtime": lambda wildcards, attempt: minutes * 2 ** (attempt - 1),
+    }
 
 
 def one_of(names):

@@ -17,8 +17,7 @@ rule activity:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
+        **limits(megabytes=2000, minutes=15),
     params:
         settings=tracked("densities/activity.py"),
     script:
@@ -45,17 +44,9 @@ rule chains:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        **limits(megabytes=2000, minutes=20),
     params:
-        settings=lambda wildcards: chain_settings(
-            "densities/chains.py",
-            **(
-                {"earnings_days": config["density"]["earnings_days"]}
-                if wildcards.sample
-                else {"every_day": config["density"]["every_day"]}
-            ),
-        ),
+        settings=chain_settings,
     script:
         "../scripts/densities/chains.py"
 
@@ -78,8 +69,7 @@ rule densities:
         "../envs/core.yaml"
     threads: config["density"]["threads"]
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(60),
+        **limits(megabytes=3000, minutes=60),
     params:
         settings=fit_settings,
     script:
@@ -100,8 +90,7 @@ if SHARDS > 1:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(20),
+            **limits(megabytes=2000, minutes=20),
         params:
             settings=tracked("densities/join_shards.py"),
         script:

@@ -1,23 +1,19 @@
 # Densities and stock prices -> the panels on which the density paper's exhibits are estimated.
 
 
-from functools import partial
+include: "functions/density_panels.smk"
 
-from optrisk.papers.entry import picked
 
-paper_settings = partial(picked, config["density_paper"])
+PANELS, ESTIMATES = f"{RESULTS}/panels", f"{RESULTS}/estimates"
+MAIN = method_named(config["density"]["method"])
 DENSITIES = [method for method in COMPARED if method.has_density]
-ESTIMATES = f"{RESULTS}/estimates"
-PANELS = f"{RESULTS}/panels"
-TAIL_LEVEL = config["density"]["tail_level"]
-
-
-HORIZON = dict(
-    index=config["index"],
-    horizon_days=config["density"]["horizon_days"],
-    **paper_settings("nearest_days", "scale_days"),
-)
+TAIL_LEVEL, EARNINGS_DAYS = config["density"]["tail_level"], config["density"]["earnings_days"]
+HORIZON = paper_settings("nearest_days", "scale_days")
+HORIZON |= {"index": config["index"], "horizon_days": config["density"]["horizon_days"]}
 HISTORY = paper_settings("history_months", "min_history_days")
+GARCH = HISTORY | paper_settings("garch_refit_months", "garch_forecast_days")
+CRASH = paper_settings("min_index_model_days", "min_crash_days", "crash_months", "crash_horizons")
+CRASH["horizons"] = sorted({CRASH.pop("crash_months"), *CRASH.pop("crash_horizons")})
 SHOWCASE = paper_settings("tickers", "sectors_shown", "stocks_per_sector")
 
 
@@ -33,8 +29,7 @@ rule horizon_metrics:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
+        **limits(megabytes=4000, minutes=15),
     params:
         settings=tracked("density_paper/metrics.py", **HORIZON),
     script:
@@ -52,18 +47,14 @@ rule earnings_panel:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
+        **limits(megabytes=2000, minutes=15),
     params:
-        settings=tracked(
-            "density_paper/earnings_panel.py",
-            earnings_days=config["density"]["earnings_days"],
-            **HORIZON,
-        ),
+        settings=tracked("density_paper/earnings_panel.py", earnings_days=EARNINGS_DAYS, **HORIZON),
     script:
         "../scripts/density_paper/earnings_panel.py"
 
 
+# The rules that use this one share its script, which passes their inputs to the function named.
 rule forward_returns:
     input:
         prices=market("prices"),
@@ -74,15 +65,14 @@ rule forward_returns:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
+        **limits(megabytes=3000, minutes=30),
     params:
-        settings=tracked("density_paper/forward_returns.py", index=config["index"]),
+        settings=panel_of("outcomes:forward_returns", index=config["index"]),
     script:
-        "../scripts/density_paper/forward_returns.py"
+        "../scripts/density_paper/panel.py"
 
 
-rule earnings_returns:
+use rule forward_returns as earnings_returns with:
     input:
         prices=market("prices"),
         earnings=market("earnings"),
@@ -90,20 +80,11 @@ rule earnings_returns:
         panel=f"{PANELS}/earnings_returns.parquet",
     log:
         f"{LOGS}/panels/earnings_returns.log",
-    conda:
-        "../envs/analysis.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
     params:
-        settings=tracked(
-            "density_paper/earnings_returns.py", earnings_days=config["density"]["earnings_days"]
-        ),
-    script:
-        "../scripts/density_paper/earnings_returns.py"
+        settings=panel_of("outcomes:earnings_returns", earnings_days=EARNINGS_DAYS),
 
 
-rule controls:
+use rule forward_returns as controls with:
     input:
         prices=market("prices"),
         bkm=f"{RESULTS}/metrics/bkm.parquet",
@@ -112,43 +93,24 @@ rule controls:
         panel=f"{PANELS}/controls.parquet",
     log:
         f"{LOGS}/panels/controls.log",
-    conda:
-        "../envs/analysis.yaml"
-    resources:
-        mem_mb=growing(3000),
-        runtime=growing(15),
     params:
-        settings=tracked("density_paper/controls.py", index=config["index"], **HISTORY),
-    script:
-        "../scripts/density_paper/controls.py"
+        settings=panel_of("controls:controls", index=config["index"], **HISTORY),
 
 
-rule stock_tails:
+use rule forward_returns as stock_tails with:
     input:
         prices=market("prices"),
-        weekly=f"{PANELS}/weekly/{method_named(config['density']['method']).folder}.parquet",
+        wanted=f"{PANELS}/weekly/{MAIN.folder}.parquet",
     output:
         panel=f"{PANELS}/garch.parquet",
     log:
         f"{LOGS}/panels/garch.log",
-    conda:
-        "../envs/analysis.yaml"
     threads: 2
-    resources:
-        mem_mb=growing(3000),
-        runtime=growing(30),
     params:
-        settings=tracked(
-            "density_paper/stock_tails.py",
-            tail_level=TAIL_LEVEL,
-            **HISTORY,
-            **paper_settings("garch_refit_months", "garch_forecast_days"),
-        ),
-    script:
-        "../scripts/density_paper/stock_tails.py"
+        settings=panel_of("stock_tails:stock_tails", tail_level=TAIL_LEVEL, jobs=None, **GARCH),
 
 
-rule crash_risk:
+use rule forward_returns as crash_risk with:
     input:
         prices=market("prices"),
         index_close=series("index_close", optional=True),
@@ -156,25 +118,8 @@ rule crash_risk:
         panel=f"{PANELS}/crash.parquet",
     log:
         f"{LOGS}/panels/crash.log",
-    conda:
-        "../envs/analysis.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
     params:
-        settings=tracked(
-            "density_paper/crash.py",
-            index=config["index"],
-            horizons=sorted(
-                {
-                    config["density_paper"]["crash_months"],
-                    *config["density_paper"]["crash_horizons"],
-                }
-            ),
-            **paper_settings("min_index_model_days", "min_crash_days"),
-        ),
-    script:
-        "../scripts/density_paper/crash.py"
+        settings=panel_of("crash:crash_panel", index=config["index"], **CRASH),
 
 
 rule pits:
@@ -192,8 +137,7 @@ rule pits:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
+        **limits(megabytes=4000, minutes=30),
     params:
         settings=tracked(
             "density_paper/pits.py",
@@ -216,8 +160,7 @@ rule option_statistics:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(15),
+        **limits(megabytes=3000, minutes=15),
     params:
         settings=tracked("density_paper/option_statistics.py", index=config["index"]),
     script:
@@ -236,60 +179,44 @@ rule beside_truth:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(15),
+        **limits(megabytes=3000, minutes=15),
     params:
         settings=tracked("density_paper/truth.py", index=config["index"]),
     script:
         "../scripts/density_paper/truth.py"
 
 
-rule r1_by_stock:
+use rule forward_returns as r1_by_stock with:
     input:
-        implied=[f"{PANELS}/weekly/{method.folder}.parquet" for method in DENSITIES],
+        panels=[f"{PANELS}/weekly/{method.folder}.parquet" for method in DENSITIES],
         returns=rules.forward_returns.output.panel,
     output:
-        fits=f"{ESTIMATES}/r1.parquet",
+        panel=f"{ESTIMATES}/r1.parquet",
     log:
         f"{LOGS}/estimates/r1.log",
-    conda:
-        "../envs/analysis.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(15),
     params:
-        settings=tracked(
-            "density_paper/r1.py",
-            methods=[method.name for method in DENSITIES],
+        settings=panel_of(
+            "r1:r1_by_stock",
+            {"panels": [method.name for method in DENSITIES]},
             tail_level=TAIL_LEVEL,
             **paper_settings("min_weeks", "in_sample_share"),
         ),
-    script:
-        "../scripts/density_paper/r1.py"
 
 
-rule sorted_portfolios:
+use rule forward_returns as sorted_portfolios with:
     input:
-        implied=[f"{PANELS}/monthly/{method.folder}.parquet" for method in COMPARED],
+        panels=[f"{PANELS}/monthly/{method.folder}.parquet" for method in COMPARED],
         returns=rules.forward_returns.output.panel,
     output:
-        portfolios=f"{ESTIMATES}/portfolios.parquet",
+        panel=f"{ESTIMATES}/portfolios.parquet",
     log:
         f"{LOGS}/estimates/portfolios.log",
-    localrule: True
-    conda:
-        "../envs/analysis.yaml"
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(5),
     params:
-        settings=tracked(
-            "density_paper/portfolios.py",
-            methods=config["density"]["methods"],
+        settings=panel_of(
+            "portfolios:portfolio_returns",
+            {"panels": config["density"]["methods"]},
             **paper_settings("portfolios", "min_stocks"),
         ),
-    script:
-        "../scripts/density_paper/portfolios.py"
 
 
 rule heston_losses:
@@ -305,8 +232,7 @@ rule heston_losses:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(20),
+        **limits(megabytes=2000, minutes=20),
     params:
         settings=lambda wildcards: tracked_fit(
             "density_paper/heston.py",

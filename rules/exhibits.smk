@@ -33,8 +33,7 @@ rule exhibit:
         "../envs/analysis.yaml"
     threads: lambda wildcards: EXHIBITS[wildcards.name].threads
     resources:
-        mem_mb=growing(3000),
-        runtime=growing(20),
+        **limits(megabytes=3000, minutes=20),
     params:
         settings=exhibit_settings,
     script:
@@ -54,8 +53,7 @@ rule publish_table:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(200),
-        runtime=growing(2),
+        **limits(megabytes=200, minutes=2),
     params:
         settings=tracked("report/publish.py"),
     script:
@@ -80,8 +78,7 @@ checkpoint inventory:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(500),
-        runtime=growing(5),
+        **limits(megabytes=500, minutes=5),
     params:
         settings=tracked(
             "report/inventory.py",
@@ -114,8 +111,7 @@ rule report:
     conda:
         "../envs/analysis.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        **limits(megabytes=2000, minutes=10),
     params:
         settings=tracked(
             "report/page.py",

@@ -14,29 +14,29 @@ PARSED = f"{DATA}/parsed"
 USERS_FILES = SOURCES.users_files
 USERS_TABLES = "|".join(name for name in USERS_FILES if name != "quotes")
 
-if "quotes" in USERS_FILES:
 
-    rule parse_quotes_file:
-        input:
-            file=lambda wildcards: USERS_FILES["quotes"][wildcards.key],
-        output:
-            parts=directory(f"{PARSED}/quotes/{{key}}"),
-        log:
-            f"{LOGS}/files/quotes/{{key}}.log",
-        wildcard_constraints:
-            key=r"[\w-]+",
-        conda:
-            "../envs/core.yaml"
-        threads: 2
-        resources:
-            mem_mb=growing(3000),
-            runtime=growing(60),
-        params:
-            settings=lambda wildcards: with_size(
-                parse_settings("quotes"), USERS_FILES["quotes"][wildcards.key]
-            ),
-        script:
-            "../scripts/files/parse_quotes.py"
+rule parse_file:
+    input:
+        file=lambda wildcards: USERS_FILES[wildcards.table][wildcards.key],
+    output:
+        parts=directory(f"{PARSED}/{{table}}/{{key}}"),
+    log:
+        f"{LOGS}/files/{{table}}/{{key}}.log",
+    wildcard_constraints:
+        table=one_of(USERS_FILES),
+        key=r"[\w-]+",
+    conda:
+        "../envs/core.yaml"
+    threads: 2
+    resources:
+        **limits(megabytes=3000, minutes=60),
+    params:
+        settings=parse_parameter,
+    script:
+        "../scripts/files/parse.py"
+
+
+if "quotes" in USERS_FILES:
 
     # `update` keeps the earlier table if the new input is refused.
     rule quotes_from_files:
@@ -51,8 +51,7 @@ if "quotes" in USERS_FILES:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(3000),
-            runtime=growing(60),
+            **limits(megabytes=3000, minutes=60),
         params:
             settings=tracked("files/quote_year.py"),
         script:
@@ -60,28 +59,6 @@ if "quotes" in USERS_FILES:
 
 
 if USERS_TABLES:
-
-    rule parse_table_file:
-        input:
-            file=lambda wildcards: USERS_FILES[wildcards.table][wildcards.key],
-        output:
-            parts=directory(f"{PARSED}/{{table}}/{{key}}"),
-        log:
-            f"{LOGS}/files/{{table}}/{{key}}.log",
-        wildcard_constraints:
-            table=USERS_TABLES,
-            key=r"[\w-]+",
-        conda:
-            "../envs/core.yaml"
-        resources:
-            mem_mb=growing(2000),
-            runtime=growing(30),
-        params:
-            settings=lambda wildcards: with_size(
-                parse_settings(wildcards.table), USERS_FILES[wildcards.table][wildcards.key]
-            ),
-        script:
-            "../scripts/files/parse_table.py"
 
     rule table_from_files:
         input:
@@ -95,8 +72,7 @@ if USERS_TABLES:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(3000),
-            runtime=growing(15),
+            **limits(megabytes=3000, minutes=15),
         params:
             settings=tracked("files/table.py"),
         script:

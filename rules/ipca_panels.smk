@@ -31,8 +31,7 @@ rule ipca_returns:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
+        **limits(megabytes=4000, minutes=15),
     params:
         settings=tracked(
             "ipca_paper/returns.py",
@@ -63,8 +62,7 @@ rule ipca_sample:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
+        **limits(megabytes=4000, minutes=15),
     params:
         settings=lambda wildcards: tracked(
             "ipca_paper/sample.py",
@@ -97,8 +95,7 @@ for ipca_panel in IPCA_SAMPLES:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(10),
+            **limits(megabytes=2000, minutes=10),
         params:
             settings=tracked(
                 "ipca_paper/fit.py", specifications=ipca_fitted, max_factors=IPCA["max_factors"]
@@ -127,8 +124,7 @@ rule ipca_observed:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(5),
+        **limits(megabytes=1000, minutes=5),
     params:
         settings=tracked("ipca_paper/observed.py", weights=IPCA["factor_weights"]),
     script:
@@ -147,8 +143,7 @@ rule ipca_attribution:
     conda:
         "../envs/core.yaml"
     resources:
-        mem_mb=growing(4000),
-        runtime=growing(15),
+        **limits(megabytes=4000, minutes=15),
     params:
         settings=tracked("ipca_paper/attribution.py", index=config["index"]),
     script:

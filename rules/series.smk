@@ -18,8 +18,7 @@ if SERIES_FILES:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(1000),
-            runtime=growing(5),
+            **limits(megabytes=1000, minutes=5),
         params:
             settings=tracked("files/series.py", date_order=config["files"]["date_order"]),
         script:

@@ -8,11 +8,7 @@ SIMULATED_ECONOMY = {
     "variance_premium": SIMULATED["variance_premium"],
     "jump_premium": SIMULATED["jump_premium"],
 }
-SIMULATED_MARKET = {
-    **SIMULATED_ECONOMY,
-    "index": config["index"],
-    "stocks": SIMULATED["stocks"],
-}
+SIMULATED_MARKET = SIMULATED_ECONOMY | {"index": config["index"], "stocks": SIMULATED["stocks"]}
 
 if SOURCE == "simulated":
 
@@ -24,8 +20,7 @@ if SOURCE == "simulated":
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(3000),
-            runtime=growing(30),
+            **limits(megabytes=3000, minutes=30),
         params:
             settings=tracked(
                 "simulated/year.py",
@@ -50,8 +45,7 @@ if SOURCE == "simulated":
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(10),
+            **limits(megabytes=2000, minutes=10),
         params:
             settings=tracked(
                 "simulated/truth.py",
@@ -71,8 +65,7 @@ if SOURCE == "simulated":
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(1000),
-            runtime=growing(5),
+            **limits(megabytes=1000, minutes=5),
         params:
             settings=tracked("simulated/series.py", last_year=YEARS[-1], **SIMULATED_ECONOMY),
         script:

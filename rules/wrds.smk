@@ -34,9 +34,8 @@ if SOURCE == "wrds":
         conda:
             "../envs/wrds.yaml"
         resources:
+            **limits(megabytes=1000, minutes=720),
             wrds_connections=1,
-            mem_mb=growing(1000),
-            runtime=growing(720),
         params:
             settings=download_settings,
             access=wrds_access,
@@ -70,8 +69,7 @@ if SOURCES.exports:
             "../envs/core.yaml"
         threads: 2
         resources:
-            mem_mb=growing(3000),
-            runtime=growing(120),
+            **limits(megabytes=3000, minutes=120),
         params:
             settings=tracked("wrds/export.py", date_order=config["files"]["date_order"]),
         script:
@@ -93,8 +91,7 @@ if SOURCES.from_wrds:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(1000),
-            runtime=growing(5),
+            **limits(megabytes=1000, minutes=5),
         params:
             settings=tracked(
                 "wrds/securities.py",
@@ -117,8 +114,7 @@ if SOURCES.from_wrds:
             "../envs/core.yaml"
         threads: 2
         resources:
-            mem_mb=growing(4000),
-            runtime=growing(60),
+            **limits(megabytes=4000, minutes=60),
         params:
             settings=tracked("wrds/option_prices.py"),
         script:
@@ -138,30 +134,22 @@ if SOURCES.from_wrds:
         conda:
             "../envs/core.yaml"
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(10),
+            **limits(megabytes=2000, minutes=10),
         params:
             settings=tracked("wrds/table.py"),
         script:
             "../scripts/wrds/table.py"
 
-    rule wrds_series:
+    use rule wrds_table as wrds_series with:
         input:
             listings=lambda wildcards: wrds_listings(wildcards.table),
         output:
-            series=f"{DATA}/series/{{table}}.parquet",
+            table=f"{DATA}/series/{{table}}.parquet",
             dropped=f"{DATA}/series/{{table}}.dropped.csv",
         log:
             f"{LOGS}/wrds/{{table}}.log",
         wildcard_constraints:
             table=one_of(WRDS_SERIES),
         localrule: True
-        conda:
-            "../envs/core.yaml"
-        resources:
-            mem_mb=growing(1000),
-            runtime=growing(5),
         params:
-            settings=tracked("wrds/series.py", years=YEARS),
-        script:
-            "../scripts/wrds/series.py"
+            settings=tracked("wrds/table.py", years=YEARS),

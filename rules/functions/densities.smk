@@ -1,18 +1,6 @@
 # Inputs and settings for the rules of ../densities.smk.
 
 
-def chain_settings(script, **settings):
-    return tracked(
-        script,
-        index=config["index"],
-        filters=config["filters"],
-        stocks=config["stocks"],
-        as_published=config["as_published"],
-        horizon_days=config["density"]["horizon_days"],
-        **settings,
-    )
-
-
 def fit_settings(wildcards):
     return tracked_fit(
         "densities/fit.py",
@@ -21,3 +9,10 @@ def fit_settings(wildcards):
         shards=SHARDS,
         tail_level=config["density"]["tail_level"],
     )
+
+
+def chain_settings(wildcards):
+    settings = {name: config[name] for name in ("index", "filters", "stocks", "as_published")}
+    for name in ("horizon_days", "earnings_days" if wildcards.sample else "every_day"):
+        settings[name] = config["density"][name]
+    return tracked("densities/chains.py", **settings)

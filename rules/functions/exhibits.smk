@@ -19,20 +19,11 @@ def exhibit_inputs(wildcards):
 
 
 def exhibit_settings(wildcards):
-    exhibit = EXHIBITS[wildcards.name]
-    return tracked(
-        "report/exhibit.py",
-        modules=[exhibit.function.partition(":")[0]],
-        function=exhibit.function,
-        keys={
-            name: list(files) for name, files in exhibit.inputs.items() if isinstance(files, dict)
-        },
-        arguments=exhibit.settings,
-        takes_jobs=exhibit.threads > 1,
-        title=exhibit.title,
-        source=SOURCE,
-        as_published=config["as_published"],
-    )
+    entry = EXHIBITS[wildcards.name]
+    keys = {name: list(files) for name, files in entry.inputs.items() if isinstance(files, dict)}
+    labels = {"title": entry.title, "source": SOURCE, "as_published": config["as_published"]}
+    arguments = entry.settings | ({"jobs": None} if entry.threads > 1 else {})
+    return tracked_call("report/exhibit.py", entry.function, arguments, keys, labels=labels)
 
 
 def draft_to_publish(wildcards):

@@ -5,15 +5,16 @@ from functools import cache
 
 def parse_settings(table):
     if table == "quotes":
-        names = [*GIVEN, "columns", "date_order"]
-        return tracked("files/parse_quotes.py", **{name: FILES[name] for name in names})
-    columns = FILES["table_columns"].get(table, {})
-    return tracked("files/parse_table.py", columns=columns, date_order=FILES["date_order"])
+        own = {name: FILES[name] for name in [*GIVEN, "columns"]}
+    else:
+        own = {"columns": FILES["table_columns"].get(table, {})}
+    return tracked("files/parse.py", **own, date_order=FILES["date_order"])
 
 
-def with_size(parameter, file):
+def parse_parameter(wildcards):
     """The size shows a file that was replaced by an older one, which its time would not."""
-    return {**parameter, "bytes": Path(file).stat().st_size}
+    file = Path(USERS_FILES[wildcards.table][wildcards.key])
+    return parse_settings(wildcards.table) | {"bytes": file.stat().st_size}
 
 
 @cache

@@ -66,13 +66,7 @@ def _draw_prices(axes: Axes, densities: Sequence[Drawable], colours: dict[str, s
         label = method
         if "repriced" in density.metrics:
             label += f": {density.repriced:.0%} within the spread"
-        axes.plot(
-            quotes["strike"],
-            quotes["fitted"],
-            color=colours[method],
-            lw=1.0,
-            label=label,
-        )
+        axes.plot(quotes["strike"], quotes["fitted"], color=colours[method], lw=1.0, label=label)
     positive = mid[mid > 0]
     axes.set(yscale="log", ylim=(positive.min() / 3, positive.max() * 3))
     axes.set(xlabel="Strike", ylabel="Price (out of the money, where quoted)")

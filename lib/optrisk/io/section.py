@@ -4,9 +4,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 
 class Section(BaseModel):
-    """Refuses unknown keys, so that a misspelt setting cannot pass for a default."""
+    """Refuses unknown keys, so that a misspelt setting cannot pass for a default.
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    The string under each field is its comment in config.yaml.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
 
 def explain(error: ValidationError) -> str:

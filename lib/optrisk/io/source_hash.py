@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parents[1]
-_HAS_DOCSTRING = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+_HAS_DOCSTRINGS = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _TYPE_CHECKING = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
@@ -79,9 +79,13 @@ def _code(path: Path) -> _Code:
         elif isinstance(node, ast.ImportFrom):
             base = f"{node.module}." if node.module else ""
             imports += ((node.level, base + alias.name) for alias in node.names)
-        elif isinstance(node, _HAS_DOCSTRING) and ast.get_docstring(node, clean=False) is not None:
-            del node.body[0]
+        elif isinstance(node, _HAS_DOCSTRINGS):
+            node.body = [line for line in node.body if not _is_docstring(line)]
     return _Code(hashlib.sha256(ast.dump(tree).encode()).digest(), tuple(imports))
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

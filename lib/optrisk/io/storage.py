@@ -45,9 +45,7 @@ def write_parquet(frame: pd.DataFrame | pa.Table, path: PathLike) -> None:
 
 
 def read_parquet(
-    paths: PathLike | Iterable[PathLike],
-    columns: Sequence[str] | None = None,
-    filters: Any = None,
+    paths: PathLike | Iterable[PathLike], columns: Sequence[str] | None = None, filters: Any = None
 ) -> pd.DataFrame:
     """Stack files that optrisk wrote. No files give an empty frame with `columns`."""
     files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
@@ -107,10 +105,6 @@ def join_parquet(parts: Sequence[PathLike], path: PathLike) -> None:
     files = list(map(pq.ParquetFile, parts))
     groups = (file.read_row_group(group) for file in files for group in range(file.num_row_groups))
     write_tables(groups, pa.unify_schemas([file.schema_arrow for file in files]), path)
-
-
-def join_csv(parts: Sequence[PathLike], path: PathLike) -> None:
-    write_csv(read_csv(parts), path)
 
 
 def read_csv(paths: Iterable[PathLike]) -> pd.DataFrame:

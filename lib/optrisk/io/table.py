@@ -226,14 +226,6 @@ def open_table(
         yield InputTable(source, date_order)
 
 
-def stream_table(
-    path: PathLike, columns: Sequence[Column], date_order: DateOrder | None = None
-) -> Iterator[pd.DataFrame]:
-    """`columns` of a file of any size, in pieces."""
-    with open_table(path, headers_of(columns), date_order) as table:
-        yield from table.batches(columns)
-
-
 def read_table(
     path: PathLike,
     columns: Sequence[Column],

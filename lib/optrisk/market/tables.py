@@ -1,6 +1,6 @@
 """The tables that every source writes, one file a year."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from optrisk.arrays import Ints
 from optrisk.io.atomic import PathLike
-from optrisk.io.storage import write_parquet
+from optrisk.io.storage import write_tables
 
 DAYS_PER_YEAR = 365.0
 CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
@@ -74,9 +74,10 @@ def to_arrow(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
     return pa.table(columns, schema=schema)
 
 
-def write_table(name: str, frame: pd.DataFrame, path: PathLike) -> None:
-    """Write `frame` as the market table `name`."""
-    write_parquet(to_arrow(frame, SCHEMAS[name]), path)
+def write_table(name: str, rows: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -> None:
+    """Write a frame, or its pieces one by one, as the market table `name`."""
+    pieces = [rows] if isinstance(rows, pd.DataFrame) else rows
+    write_tables((to_arrow(piece, SCHEMAS[name]) for piece in pieces), SCHEMAS[name], path)
 
 
 def chain_starts(quotes: pd.DataFrame) -> Ints:

@@ -21,45 +21,40 @@ Folder = Annotated[str, Field(min_length=1), AfterValidator(lambda path: PurePat
 
 
 class Study(Section):
-    source: Literal["simulated", "files", "wrds"] = Field(
-        "simulated", description="Where quotes come from: simulated, files or wrds."
-    )
-    years: tuple[Year, Year] = Field((2003, 2012), description="The first and last year.")
-    index: str | None = Field(
-        "INDEX",
-        description="The symbol of the index among the quotes, or null if they include none.",
-    )
-    seed: int = Field(0, ge=0, description="Seeds every simulation and bootstrap.")
-    as_published: bool = Field(
-        False, description="Follow the papers even where they look ahead or bias a result."
-    )
-    results: Folder = Field("results", description="The folder for results.")
-    data: Folder = Field("data", description="The folder that holds each source's tables.")
-    simulated: Simulated = Field(
-        Simulated(),
-        description="The market that is made up when source is simulated (docs/simulated- "
-        "market.md).",
-    )
-    files: Files = Field(
-        Files(), description="Your own files, which are read when source is files (docs/data.md)."
-    )
-    wrds: Wrds = Field(
-        Wrds(),
-        description="What is downloaded, and from where, when source is wrds (docs/wrds.md).",
-    )
-    filters: Filters = Field(
-        Filters(), description="Which quotes enter the density paper's sample."
-    )
-    stocks: Stocks = Field(
-        Stocks(), description="Which stocks enter that sample. The index is exempt."
-    )
-    density: Densities = Field(Densities(), description="Which densities are fitted.")
-    cgp: Cgp = Field(Cgp(), description="The paper's constrained Gaussian process (docs/cgp.md)")
-    heston: Heston = Field(Heston(), description="The simulation behind Figures 1 and 2")
-    density_paper: DensityPaper = Field(
-        DensityPaper(), description="The density paper's exhibits (docs/density-paper.md)"
-    )
-    ipca: Ipca = Field(Ipca(), description="The IPCA paper's exhibits (docs/ipca-paper.md)")
+    source: Literal["simulated", "files", "wrds"] = "simulated"
+    """Where quotes come from: simulated, files or wrds."""
+    years: tuple[Year, Year] = (2003, 2012)
+    """The first and last year."""
+    index: str | None = "INDEX"
+    """The symbol of the index among the quotes, or null if they include none."""
+    seed: int = Field(0, ge=0)
+    """Seeds every simulation and bootstrap."""
+    as_published: bool = False
+    """Follow the papers even where they look ahead or bias a result."""
+    results: Folder = "results"
+    """The folder for results."""
+    data: Folder = "data"
+    """The folder that holds each source's tables."""
+    simulated: Simulated = Simulated()
+    """The market that is made up when source is simulated (docs/simulated- market.md)."""
+    files: Files = Files()
+    """Your own files, which are read when source is files (docs/data.md)."""
+    wrds: Wrds = Wrds()
+    """What is downloaded, and from where, when source is wrds (docs/wrds.md)."""
+    filters: Filters = Filters()
+    """Which quotes enter the density paper's sample."""
+    stocks: Stocks = Stocks()
+    """Which stocks enter that sample. The index is exempt."""
+    density: Densities = Densities()
+    """Which densities are fitted."""
+    cgp: Cgp = Cgp()
+    """The paper's constrained Gaussian process (docs/cgp.md)"""
+    heston: Heston = Heston()
+    """The simulation behind Figures 1 and 2"""
+    density_paper: DensityPaper = DensityPaper()
+    """The density paper's exhibits (docs/density-paper.md)"""
+    ipca: Ipca = Ipca()
+    """The IPCA paper's exhibits (docs/ipca-paper.md)"""
 
     @field_validator("years")
     @classmethod

@@ -34,7 +34,7 @@ def without(prices, name, start, end):
 
 
 def returns_of(prices):
-    return forward_returns(History.from_prices(prices), "INDEX")
+    return forward_returns(prices, "INDEX")
 
 
 def test_returns_run_to_the_next_scheduled_date_through_holidays_and_splits(prices):
@@ -73,7 +73,7 @@ def test_a_gap_or_a_missing_return_never_stretches_a_week(prices):
 
 def test_earnings_returns_start_after_the_predictor_and_end_a_day_after_the_news(prices):
     earnings = pd.DataFrame({"underlying": ["A"], "date": pd.Timestamp("2007-07-10")})
-    panel = earnings_returns(History.from_prices(prices), earnings, [-20, -5])
+    panel = earnings_returns(prices, earnings, [-20, -5])
     expected = [
         compound(prices, "A", start, "2007-07-11") for start in ("2007-06-12", "2007-07-03")
     ]
@@ -105,7 +105,7 @@ def test_controls_equal_a_regression_on_the_trailing_year(prices):
 
 
 def test_crash_measures_follow_equations_27_to_29(prices):
-    panel = crash_panel(History.from_prices(prices), index="INDEX", horizons=[3])
+    panel = crash_panel(prices, index="INDEX", horizons=[3])
     market = daily(prices, "INDEX", "2006", "2007")
     design = pd.concat([market.shift(lag) for lag in range(-2, 3)], axis=1).loc["2007"].dropna()
     stock = daily(prices, "A", "2007", "2007")[design.index]
@@ -121,14 +121,14 @@ def test_crash_measures_follow_equations_27_to_29(prices):
 def test_a_crash_that_delists_a_stock_counts(prices):
     prices = without(prices, "A", "2007-06-01", "2008")
     prices.loc[prices[prices["underlying"] == "A"].index[-1], "ret"] = -1.0
-    panel = crash_panel(History.from_prices(prices), index="INDEX", horizons=[6])
+    panel = crash_panel(prices, index="INDEX", horizons=[6])
     assert cell(panel, "A", "2007-02-28", "ncskew_6") > 5
 
 
 def test_garch_is_fitted_at_the_last_quarter_end_and_filtered_through_the_date(prices):
     dates = pd.to_datetime(["2006-05-10", "2007-05-09", "2007-05-09"]).as_unit("us")
     wanted = pd.DataFrame({"underlying": ["A", "A", "unpriced"], "date": dates})
-    panel = stock_tails(History.from_prices(prices), wanted)
+    panel = stock_tails(prices, wanted)
     model = fit_gjr_garch(daily(prices, "A", "2006-04-01", "2007-03-31").to_numpy())
     variance = model.next_variances(daily(prices, "A", "2007-04-01", "2007-05-09").to_numpy())[-1:]
     expected = model.tail_risk(variance, days=5, level=0.1)[0]
@@ -146,7 +146,7 @@ def predictors(prices, chains, earnings):
         "monthly": implied.monthly_panel(stocks),
         "earnings": implied.earnings_panel(stocks, earnings, [-30, -20, -5]),
         "controls": controls(prices, metrics, index="INDEX"),
-        "garch": stock_tails(History.from_prices(prices), weekly),
+        "garch": stock_tails(prices, weekly),
         "stocks held": returns_of(prices)[["underlying", "date"]],
     }
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from optrisk.market import calendar
-from optrisk.papers.ipca.exhibits.regimes import regimes
+from optrisk.papers.ipca.exhibits.table10 import regimes
 from optrisk.papers.ipca.panels.market_factors import market_factors
 from optrisk.papers.ipca.panels.option_factors import (
     betting_against_beta,

@@ -14,7 +14,6 @@ import numpy as np
 from optrisk.arrays import Floats
 from optrisk.density.methods.smile import noise_scale, outlier_weight
 from optrisk.numerics.compiled import kernel
-from optrisk.numerics.linear_algebra import cholesky, cholesky_solve, dot
 
 PARAMETERS = 5
 START_CENTRES = (-2.0, -1.0, -0.4, 0.0, 0.4, 1.0, 2.0, 3.5)
@@ -61,22 +60,41 @@ def _residuals(
     # A faint pull towards a mild smile settles what the quotes leave open, like an unquoted wing.
     out[-4], out[-3] = p[1] ** 2 / 2, p[2] ** 2 / 2
     out[-2], out[-1] = p[3] / 4, math.log(p[4]) / 3
-    return dot(out, out)
-
-
-@kernel
-def _normal_equations(rows: Floats, system: Floats) -> None:
-    """X'X with X'y as a further row, where the last of `rows` is y and the others are X'."""
-    for a in range(len(system)):
-        for b in range(min(a + 1, system.shape[1])):
-            system[a, b] = dot(rows[a], rows[b])
+    total = 0.0
+    for i in range(len(out)):
+        total += out[i] ** 2
+    return total
 
 
 @kernel
 def _solve(system: Floats) -> None:
-    """Solve `_normal_equations`, leaving the coefficients in the last row."""
-    cholesky(system, system.shape[1])
-    cholesky_solve(system, system[-1])
+    """Gauss-Jordan elimination of a positive definite [A | b], leaving the answer in place of b.
+
+    `cholesky` rounds differently, which sends a few chains in a thousand to another local minimum.
+    """
+    size = len(system)
+    for i in range(size):
+        pivot = system[i, i]
+        for column in range(i, size + 1):
+            system[i, column] /= pivot
+        for row in range(size):
+            factor = system[row, i] if row != i else 0.0
+            for column in range(i, size + 1):
+                system[row, column] -= factor * system[i, column]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _normal_equations(rows: Floats, system: Floats) -> None:
+    """[X'X | X'y], where the last of `rows` is y and the others are the columns of X."""
+    size = len(system)
+    for a in range(size):
+        for b in range(a, size + 1):
+            total = 0.0
+            for i in range(rows.shape[1]):
+                total += rows[a, i] * rows[b, i]
+            system[a, b] = total
+            if b < size:
+                system[b, a] = total
 
 
 @kernel
@@ -96,7 +114,7 @@ def _start(
     z: Floats, vol: Floats, weight: Floats, scale: float, centre: float, width: float, p: Floats
 ) -> None:
     """Given centre and width, y is linear in a constant and the two wings' slopes: regress."""
-    rows, system = np.empty((4, len(z))), np.empty((4, 3))
+    rows, system = np.empty((4, len(z))), np.empty((3, 4))
     for i in range(len(z)):
         u, per_variance = z[i] - centre, weight[i] / (2 * vol[i])
         root = math.sqrt(u * u + width * width)
@@ -107,7 +125,7 @@ def _start(
     system[2, 2] += 0.25
     _solve(system)
     for wing in range(1, 3):  # off zero, where a wing's gradient vanishes
-        p[wing] = _clip(math.sqrt(max(system[3, wing], 0.01)), wing, scale)
+        p[wing] = _clip(math.sqrt(max(system[wing, 3], 0.01)), wing, scale)
     p[0], p[3], p[4] = 0.0, centre, width
     gap = total = 0.0
     for i in range(len(z)):
@@ -120,7 +138,7 @@ def _start(
 def _descend(p: Floats, z: Floats, vol: Floats, weight: Floats, scale: float) -> float:
     """Improve `p` in place by Levenberg-Marquardt steps within the box; return its loss."""
     rows = np.empty((PARAMETERS + 1, len(z) + PENALTIES))
-    normal, system = np.empty((PARAMETERS + 1, PARAMETERS)), np.empty((PARAMETERS + 1, PARAMETERS))
+    normal, system = np.empty((PARAMETERS, PARAMETERS + 1)), np.empty((PARAMETERS, PARAMETERS + 1))
     residual, trial = rows[PARAMETERS], np.empty(PARAMETERS)
     loss, damping = _residuals(p, z, vol, weight, scale, residual), 1e-3
     for _ in range(MAX_STEPS):
@@ -135,14 +153,14 @@ def _descend(p: Floats, z: Floats, vol: Floats, weight: Floats, scale: float) ->
         gain = -1.0
         while not gain > 0 and damping < 1e8:
             for a in range(PARAMETERS):
-                for b in range(a, PARAMETERS + 1):
-                    system[b, a] = normal[b, a]
+                for b in range(PARAMETERS + 1):
+                    system[a, b] = normal[a, b]
                 low, high = _bounds(a, scale)
-                pinned = p[a] <= low if normal[PARAMETERS, a] > 0 else p[a] >= high
+                pinned = p[a] <= low if normal[a, PARAMETERS] > 0 else p[a] >= high
                 system[a, a] += 1e30 if pinned else damping * (normal[a, a] + 1)
             _solve(system)
             for a in range(PARAMETERS):
-                trial[a] = _clip(p[a] - system[PARAMETERS, a], a, scale)
+                trial[a] = _clip(p[a] - system[a, PARAMETERS], a, scale)
             gain = loss - _residuals(trial, z, vol, weight, scale, residual)
             damping *= 0.2 if gain > 0 else 4.0
         if not gain > 0:

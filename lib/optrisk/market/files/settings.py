@@ -24,62 +24,52 @@ Paths = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Files(Section):
-    quotes: Paths = Field([], description="Option quotes: files, folders or patterns like *.csv.")
-    prices: Paths = Field([], description="Daily closes and returns of the stocks and the index.")
-    dividends: Paths = Field([], description="Cash dividends by ex-date.")
-    members: Paths = Field(
-        [], description="The stocks of the study, with the dates or years of their membership."
-    )
-    sectors: Paths = Field([], description="Each stock's sector.")
-    earnings: Paths = Field([], description="Dates of earnings announcements.")
-    surface: Paths = Field([], description="Implied volatilities by days and delta.")
-    settlements: Paths = Field([], description="The value at which each expiry settled.")
-    wrds_exports: str | None = Field(
-        None, description="A folder of WRDS web exports, read instead of the files above."
-    )
-    series: str | dict[SeriesName, str] | None = Field(
-        None,
-        description="A folder of public series under their publishers' file names, or a mapping "
-        "such as {vix: my/file.csv}.",
-    )
-    download_series: bool = Field(
-        False, description="Download from their publishers the series that are not supplied."
-    )
+    quotes: Paths = []
+    """Option quotes: files, folders or patterns like *.csv."""
+    prices: Paths = []
+    """Daily closes and returns of the stocks and the index."""
+    dividends: Paths = []
+    """Cash dividends by ex-date."""
+    members: Paths = []
+    """The stocks of the study, with the dates or years of their membership."""
+    sectors: Paths = []
+    """Each stock's sector."""
+    earnings: Paths = []
+    """Dates of earnings announcements."""
+    surface: Paths = []
+    """Implied volatilities by days and delta."""
+    settlements: Paths = []
+    """The value at which each expiry settled."""
+    wrds_exports: str | None = None
+    """A folder of WRDS web exports, read instead of the files above."""
+    series: str | dict[SeriesName, str] | None = None
+    """A folder of public series under their publishers' file names, or a mapping such as {vix:
+    my/file.csv}."""
+    download_series: bool = False
+    """Download from their publishers the series that are not supplied."""
     series_urls: dict[SeriesName, Annotated[str, Field(pattern="^https?://")]] = Field(
         {}, description=f"Other addresses from which to download {', '.join(SERIES_URLS)}."
     )
-    columns: dict[str, str] = Field(
-        {},
-        description="Headers of the quotes that are not recognised, each after our name for it, "
-        "as in {strike: Basispreis}.",
-    )
-    table_columns: dict[TableName, dict[str, str]] = Field(
-        {}, description="The same for each other table, as in {prices: {close: PRC}}."
-    )
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        None,
-        description="Whether 01/02/2024 is dmy or mdy, for a file in which no date shows the "
-        "order.",
-    )
-    underlying: str | None = Field(None, description="The ticker, for quotes that lack it.")
-    date: datetime.date | None = Field(None, description="The quote date, for quotes that lack it.")
-    expiry: datetime.date | None = Field(
-        None, description="The expiry date, for quotes that lack it."
-    )
-    type: Literal["C", "P"] | None = Field(
-        None, description="C for calls or P for puts, for quotes that do not say."
-    )
-    style: Literal["A", "E"] | None = Field(
-        None, description="A for American or E for European, for quotes that do not say."
-    )
-    spot: float | None = Field(
-        None, gt=0, description="The underlying's price, for a single day's quotes that lack it."
-    )
-    rate: float | None = Field(
-        None,
-        description="The interest rate, for quotes that lack it: yearly, continuous and as a "
-        "decimal.",
-    )
-    dividend_yield: float | None = Field(
-        None, description="The dividend yield, in the same form, for quotes that lack it."
-    )
+    columns: dict[str, str] = {}
+    """Headers of the quotes that are not recognised, each after our name for it, as in {strike:
+    Basispreis}."""
+    table_columns: dict[TableName, dict[str, str]] = {}
+    """The same for each other table, as in {prices: {close: PRC}}."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Whether 01/02/2024 is dmy or mdy, for a file in which no date shows the order."""
+    underlying: str | None = None
+    """The ticker, for quotes that lack it."""
+    date: datetime.date | None = None
+    """The quote date, for quotes that lack it."""
+    expiry: datetime.date | None = None
+    """The expiry date, for quotes that lack it."""
+    type: Literal["C", "P"] | None = None
+    """C for calls or P for puts, for quotes that do not say."""
+    style: Literal["A", "E"] | None = None
+    """A for American or E for European, for quotes that do not say."""
+    spot: float | None = Field(None, gt=0)
+    """The underlying's price, for a single day's quotes that lack it."""
+    rate: float | None = None
+    """The interest rate, for quotes that lack it: yearly, continuous and as a decimal."""
+    dividend_yield: float | None = None
+    """The dividend yield, in the same form, for quotes that lack it."""

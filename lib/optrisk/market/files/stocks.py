@@ -10,10 +10,9 @@ from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.cells import DateOrder
 from optrisk.io.parts import parts_of, read_parts, spans_of_days, write_parts
-from optrisk.io.storage import parquet_writer
 from optrisk.market import calendar
 from optrisk.market.reading.stock_tables import DATED_BY, KEYS, table_pieces, unique_rows
-from optrisk.market.tables import SCHEMAS, to_arrow, write_table
+from optrisk.market.tables import SCHEMAS, write_table
 
 # A close that parts from the total return by this factor shows a split, not a dividend.
 SMALLEST_SPLIT = 1.2
@@ -44,9 +43,8 @@ def write_year(
     origin = f"files.{name}"
     parts = parts_of(folders, 0 if name == "prices" else year, year)
     if name == "surface" or not parts:
-        with parquet_writer(path, SCHEMAS[name]) as writer:
-            for rows in spans_of_days(parts):
-                writer.write_table(to_arrow(unique_rows(rows, KEYS[name], origin), SCHEMAS[name]))
+        spans = (unique_rows(rows, KEYS[name], origin) for rows in spans_of_days(parts))
+        write_table(name, spans, path)
         return
     rows = read_parts(parts)
     if name == "prices":

@@ -10,40 +10,18 @@ from optrisk.io.section import Section
 class Simulated(Section):
     """The size and the risk premia of the market behind `source: simulated`."""
 
-    stocks: int = Field(
-        default=40,
-        ge=0,
-        le=1000,
-        description="Stocks listed at any time. About nine in ten are index members.",
-    )
-    stock_days: Literal["study", "all"] = Field(
-        default="study",
-        description="Days on which stocks have quotes for every expiry, not only the nearest: "
-        "`study` (Wednesdays, month ends and the days of `density.earnings_days`) or `all`.",
-    )
-    stock_months: int = Field(
-        default=2,
-        ge=1,
-        le=12,
-        description="Consecutive monthly expiries on each stock, besides its quarterly cycle.",
-    )
-    strike_density: float = Field(
-        default=1.0,
-        ge=0.25,
-        le=4.0,
-        description="Multiplies the number of strikes in a chain, roughly.",
-    )
-    variance_premium: float = Field(
-        default=0.3,
-        ge=0.0,
-        le=5.0,
-        description="Share by which the market's long-run variance is higher in option prices "
-        "than in returns. Zero switches the premium off.",
-    )
-    jump_premium: float = Field(
-        default=1.0,
-        ge=0.0,
-        le=10.0,
-        description="Share by which crashes are more frequent in option prices than in returns, "
-        "in the same state. Zero switches the premium off.",
-    )
+    stocks: int = Field(40, ge=0, le=1000)
+    """Stocks listed at any time. About nine in ten are index members."""
+    stock_days: Literal["study", "all"] = "study"
+    """Days on which stocks have quotes for every expiry, not only the nearest: `study` (Wednesdays,
+    month ends and the days of `density.earnings_days`) or `all`."""
+    stock_months: int = Field(2, ge=1, le=12)
+    """Consecutive monthly expiries on each stock, besides its quarterly cycle."""
+    strike_density: float = Field(1.0, ge=0.25, le=4.0)
+    """Multiplies the number of strikes in a chain, roughly."""
+    variance_premium: float = Field(0.3, ge=0.0, le=5.0)
+    """Share by which the market's long-run variance is higher in option prices than in returns.
+    Zero switches the premium off."""
+    jump_premium: float = Field(1.0, ge=0.0, le=10.0)
+    """Share by which crashes are more frequent in option prices than in returns, in the same state.
+    Zero switches the premium off."""

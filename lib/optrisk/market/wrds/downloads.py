@@ -6,7 +6,6 @@ fetches what the folder lacks, and its output is a listing of the files that hol
 
 import json
 import logging
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
@@ -19,7 +18,7 @@ import psycopg
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from optrisk.io.atomic import PathLike
+from optrisk.io.atomic import PathLike, remove_unfinished
 from optrisk.io.storage import parquet_writer
 from optrisk.market.wrds.catalogue import RAW, Raw, parts_of
 from optrisk.market.wrds.connection import log_in, stream
@@ -83,8 +82,7 @@ def _complete(
     folder = root / ".".join(request.table)
     if request.year and not request.raw.year_in_name:
         folder /= str(request.year)
-    for leftover in folder.glob(".*.partial"):  # Of a job that was killed.
-        shutil.rmtree(leftover)
+    remove_unfinished(folder)
     held = partial(_held, folder, request)
     for secids in _missing(request, held()):
         _fetch(request._replace(secids=secids), folder, connection())

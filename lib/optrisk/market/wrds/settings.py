@@ -13,42 +13,38 @@ Omissible = Literal["dividends", "earnings", "sectors", "surface", "factors", "m
 class Schemas(Section):
     """Where a subscription does not reach an alias such as `crsp`, name the schema behind it."""
 
-    optionm: Name = Field("optionm", description="OptionMetrics IvyDB US.")
-    index: Name = Field("crsp", description="CRSP's S&P 500 list, such as crsp_a_indexes.")
-    link: Name = Field(
-        "wrdsapps_link_crsp_optionm", description="The link from CRSP to OptionMetrics."
-    )
-    ccm: Name = Field("crsp", description="The link from CRSP to Compustat, such as crsp_a_ccm.")
-    comp: Name = Field("comp", description="Compustat, for earnings dates and sectors.")
-    ff: Name = Field("ff", description="The Fama-French factors and momentum.")
-    cboe: Name = Field("cboe", description="VIX.")
+    optionm: Name = "optionm"
+    """OptionMetrics IvyDB US."""
+    index: Name = "crsp"
+    """CRSP's S&P 500 list, such as crsp_a_indexes."""
+    link: Name = "wrdsapps_link_crsp_optionm"
+    """The link from CRSP to OptionMetrics."""
+    ccm: Name = "crsp"
+    """The link from CRSP to Compustat, such as crsp_a_ccm."""
+    comp: Name = "comp"
+    """Compustat, for earnings dates and sectors."""
+    ff: Name = "ff"
+    """The Fama-French factors and momentum."""
+    cboe: Name = "cboe"
+    """VIX."""
 
 
 class Wrds(Section):
-    stocks: Literal["sp500"] | list[StrictInt | str] = Field(
-        "sp500",
-        description="`sp500` for the index's members, or a list of tickers or secids. "
-        "With [], only the index is downloaded.",
-    )
-    without: list[Omissible] = Field(
-        [],
-        description="Tables and series to leave out, for example those that your subscription "
-        "lacks.",
-    )
-    user: Name | None = Field(
-        None, description="Your WRDS user name. If null, PGUSER or your login name."
-    )
-    host: str = Field(
-        "wrds-pgdata.wharton.upenn.edu", pattern=r"^[\w.-]+$", description="The server."
-    )
-    port: int = Field(9737, ge=1, le=65535, description="The server's port.")
-    database: Name = Field("wrds", description="The database on that server.")
-    sslmode: Literal["require", "verify-ca", "verify-full", "disable"] = Field(
-        "require",
-        description="How PostgreSQL encrypts the connection. WRDS refuses one without encryption.",
-    )
+    stocks: Literal["sp500"] | list[StrictInt | str] = "sp500"
+    """`sp500` for the index's members, or a list of tickers or secids. With [], only the index is
+    downloaded."""
+    without: list[Omissible] = []
+    """Tables and series to leave out, for example those that your subscription lacks."""
+    user: Name | None = None
+    """Your WRDS user name. If null, PGUSER or your login name."""
+    host: str = Field("wrds-pgdata.wharton.upenn.edu", pattern=r"^[\w.-]+$")
+    """The server."""
+    port: int = Field(9737, ge=1, le=65535)
+    """The server's port."""
+    database: Name = "wrds"
+    """The database on that server."""
+    sslmode: Literal["require", "verify-ca", "verify-full", "disable"] = "require"
+    """How PostgreSQL encrypts the connection. WRDS refuses one without encryption."""
     schemas: Schemas = Schemas()
-    members_table: Name = Field(
-        "dsp500list_v2",
-        description="The table of S&P 500 members. The older dsp500list ends in 2024.",
-    )
+    members_table: Name = "dsp500list_v2"
+    """The table of S&P 500 members. The older dsp500list ends in 2024."""

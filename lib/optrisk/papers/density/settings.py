@@ -21,33 +21,23 @@ MethodName = Annotated[str, AfterValidator(_known)]
 
 
 class Densities(Section):
-    method: MethodName = Field("cgp", description="The main method of the paper's exhibits.")
-    methods: list[MethodName] = Field(
-        list(METHODS),
-        description="The methods that exhibits compare. Add one of your own as "
-        "module:function, such as mine:fit for the function fit in mine.py.",
-    )
-    tail_level: float = Field(0.1, gt=0, le=0.5, description="The level of VaR and ES.")
-    horizon_days: int = Field(
-        30,
-        ge=1,
-        description="The maturity, in calendar days, at which the exhibits read each metric.",
-    )
-    earnings_days: list[NegativeInt] = Field(
-        [-30, -20, -5],
-        description="The trading days, counted from an earnings announcement, on which densities "
-        "are fitted.",
-    )
-    every_day: bool = Field(
-        False, description="Fit every day and expiry, as the paper did; no exhibit needs it."
-    )
-    shards: int = Field(
-        1,
-        ge=1,
-        le=1000,
-        description="The number of jobs among which one method's year of fits is split.",
-    )
-    threads: int = Field(1, ge=1, description="Threads for each of those jobs.")
+    method: MethodName = "cgp"
+    """The main method of the paper's exhibits."""
+    methods: list[MethodName] = list(METHODS)
+    """The methods that exhibits compare. Add one of your own as module:function, such as mine:fit
+    for the function fit in mine.py."""
+    tail_level: float = Field(0.1, gt=0, le=0.5)
+    """The level of VaR and ES."""
+    horizon_days: int = Field(30, ge=1)
+    """The maturity, in calendar days, at which the exhibits read each metric."""
+    earnings_days: list[NegativeInt] = [-30, -20, -5]
+    """The trading days, counted from an earnings announcement, on which densities are fitted."""
+    every_day: bool = False
+    """Fit every day and expiry, as the paper did; no exhibit needs it."""
+    shards: int = Field(1, ge=1, le=1000)
+    """The number of jobs among which one method's year of fits is split."""
+    threads: int = Field(1, ge=1)
+    """Threads for each of those jobs."""
 
     @model_validator(mode="after")
     def _main_method_is_compared(self) -> Self:
@@ -61,88 +51,56 @@ class Densities(Section):
 class DensityPaper(Section):
     """Panels, regressions and portfolios of the density paper."""
 
-    nearest_days: tuple[Days, Days] = Field(
-        (7, 60),
-        description="Where no two expiries bracket the horizon, the nearest in this range is used.",
-    )
-    scale_days: Days = Field(
-        7, description="Calendar days to which the panels scale VaR, ES and partial moments."
-    )
-    history_months: int = Field(
-        12,
-        ge=3,
-        le=60,
-        description="Months of past daily returns from which controls and GARCH are estimated.",
-    )
-    min_history_days: int = Field(
-        200, ge=40, le=1250, description="Daily returns that this window must hold."
-    )
-    garch_refit_months: Literal[1, 3, 6, 12] = Field(
-        3, description="Months between GJR-GARCH fits; the variance is filtered daily in between."
-    )
-    garch_forecast_days: int = Field(
-        5, ge=1, le=21, description="Trading days covered by the stock-based VaR, ES and LPM."
-    )
-    min_weeks: int = Field(
-        100, ge=50, le=2000, description="Weeks that a stock needs for its own quantile regression."
-    )
-    in_sample_share: float = Field(
-        0.7,
-        ge=0.3,
-        le=0.9,
-        description="Table 5 fits on this share of each stock's weeks, the earliest, and tests on "
-        "the rest.",
-    )
-    panel_clusters: Literal["year", "quarter", "week"] = Field(
-        "year",
-        description="Tables 6-8 cluster their errors by year, quarter or week. With clusters "
-        "shorter than a year, the tests reject too often.",
-    )
-    crash_months: Months = Field(6, description="Horizon of the crash measures in Tables 9-14.")
-    crash_horizons: list[Months] = Field(
-        [1, 3, 6], min_length=1, description="Horizons of Tables 15-17, in months."
-    )
-    min_index_model_days: int = Field(
-        50, ge=20, le=250, description="Daily returns that a stock-year needs for Eq. 27."
-    )
-    min_crash_days: int = Field(
-        15, ge=5, le=500, description="Residual returns that a crash measure needs."
-    )
-    newey_west_lags: int = Field(
-        12, ge=0, le=60, description="Lags, in months, of the errors in Tables 9-17 and 19-21."
-    )
-    min_stocks: int = Field(
-        15, ge=5, le=5000, description="Stocks that a month needs for a regression or a sort."
-    )
-    min_months: int = Field(
-        24, ge=12, le=600, description="Months that each test in those tables needs."
-    )
-    portfolios: int = Field(5, ge=2, le=10, description="Portfolios in each sort.")
-    min_pit_months: int = Field(
-        12, ge=6, le=600, description="Forecasts that an underlying needs for Figure 3."
-    )
-    min_announcements: int = Field(
-        12, ge=6, le=200, description="Earnings dates that a stock needs for Table 22."
-    )
-    earnings_clusters: Literal["quarter", "date"] = Field(
-        "quarter",
-        description="Table 23 clusters its errors by quarter or date. By date, the tests reject "
-        "too often.",
-    )
-    earnings_split: datetime.date = Field(
-        datetime.date(2007, 1, 1), description="First day of Table 23's later period."
-    )
-    tickers: dict[str, list[str]] = Field(
-        {},
-        description="Stocks of Figure 3 and Table 22, by heading, such as Technology: [AAPL, EA]. "
-        "If empty, those with the most observations are taken.",
-    )
-    sectors_shown: int = Field(
-        4, ge=1, le=12, description="If tickers is empty, this many sectors are shown."
-    )
-    stocks_per_sector: int = Field(
-        4, ge=1, le=8, description="If tickers is empty, this many stocks of each sector are shown."
-    )
+    nearest_days: tuple[Days, Days] = (7, 60)
+    """Where no two expiries bracket the horizon, the nearest in this range is used."""
+    scale_days: Days = 7
+    """Calendar days to which the panels scale VaR, ES and partial moments."""
+    history_months: int = Field(12, ge=3, le=60)
+    """Months of past daily returns from which controls and GARCH are estimated."""
+    min_history_days: int = Field(200, ge=40, le=1250)
+    """Daily returns that this window must hold."""
+    garch_refit_months: Literal[1, 3, 6, 12] = 3
+    """Months between GJR-GARCH fits; the variance is filtered daily in between."""
+    garch_forecast_days: int = Field(5, ge=1, le=21)
+    """Trading days covered by the stock-based VaR, ES and LPM."""
+    min_weeks: int = Field(100, ge=50, le=2000)
+    """Weeks that a stock needs for its own quantile regression."""
+    in_sample_share: float = Field(0.7, ge=0.3, le=0.9)
+    """Table 5 fits on this share of each stock's weeks, the earliest, and tests on the rest."""
+    panel_clusters: Literal["year", "quarter", "week"] = "year"
+    """Tables 6-8 cluster their errors by year, quarter or week. With clusters shorter than a year,
+    the tests reject too often."""
+    crash_months: Months = 6
+    """Horizon of the crash measures in Tables 9-14."""
+    crash_horizons: list[Months] = Field([1, 3, 6], min_length=1)
+    """Horizons of Tables 15-17, in months."""
+    min_index_model_days: int = Field(50, ge=20, le=250)
+    """Daily returns that a stock-year needs for Eq. 27."""
+    min_crash_days: int = Field(15, ge=5, le=500)
+    """Residual returns that a crash measure needs."""
+    newey_west_lags: int = Field(12, ge=0, le=60)
+    """Lags, in months, of the errors in Tables 9-17 and 19-21."""
+    min_stocks: int = Field(15, ge=5, le=5000)
+    """Stocks that a month needs for a regression or a sort."""
+    min_months: int = Field(24, ge=12, le=600)
+    """Months that each test in those tables needs."""
+    portfolios: int = Field(5, ge=2, le=10)
+    """Portfolios in each sort."""
+    min_pit_months: int = Field(12, ge=6, le=600)
+    """Forecasts that an underlying needs for Figure 3."""
+    min_announcements: int = Field(12, ge=6, le=200)
+    """Earnings dates that a stock needs for Table 22."""
+    earnings_clusters: Literal["quarter", "date"] = "quarter"
+    """Table 23 clusters its errors by quarter or date. By date, the tests reject too often."""
+    earnings_split: datetime.date = datetime.date(2007, 1, 1)
+    """First day of Table 23's later period."""
+    tickers: dict[str, list[str]] = {}
+    """Stocks of Figure 3 and Table 22, by heading, such as Technology: [AAPL, EA]. If empty, those
+    with the most observations are taken."""
+    sectors_shown: int = Field(4, ge=1, le=12)
+    """If tickers is empty, this many sectors are shown."""
+    stocks_per_sector: int = Field(4, ge=1, le=8)
+    """If tickers is empty, this many stocks of each sector are shown."""
 
     @field_validator("nearest_days")
     @classmethod
@@ -153,32 +111,38 @@ class DensityPaper(Section):
 
 
 class Heston(Section):
-    spot: float = Field(100.0, gt=0, description="The price of the asset.")
-    rate: float = Field(0.05, ge=-0.1, le=0.5, description="The annual, continuous rate.")
-    v0: float = Field(0.15, ge=0.001, le=1, description="The variance today.")
-    kappa: float = Field(3.0, ge=0.01, le=50, description="The variance's speed of mean reversion.")
-    theta: float = Field(0.2, ge=0.001, le=1, description="The long-run variance.")
-    sigma: float = Field(0.1, ge=0.001, le=2, description="The volatility of the variance.")
-    rho: float = Field(
-        0.8, ge=-0.99, le=0.99, description="Correlation of price and variance; +0.8 as printed."
-    )
-    days: int = Field(91, ge=1, le=730, description="Days to expiry; the paper gives none.")
-    strikes: int = Field(100, ge=1, le=1000, description="Strikes, each with a call and a put.")
-    lowest_strike: float = Field(50.0, gt=0, description="The first of the evenly spaced strikes.")
-    highest_strike: float = Field(170.0, gt=0, description="The last of the evenly spaced strikes.")
+    spot: float = Field(100.0, gt=0)
+    """The price of the asset."""
+    rate: float = Field(0.05, ge=-0.1, le=0.5)
+    """The annual, continuous rate."""
+    v0: float = Field(0.15, ge=0.001, le=1)
+    """The variance today."""
+    kappa: float = Field(3.0, ge=0.01, le=50)
+    """The variance's speed of mean reversion."""
+    theta: float = Field(0.2, ge=0.001, le=1)
+    """The long-run variance."""
+    sigma: float = Field(0.1, ge=0.001, le=2)
+    """The volatility of the variance."""
+    rho: float = Field(0.8, ge=-0.99, le=0.99)
+    """Correlation of price and variance; +0.8 as printed."""
+    days: int = Field(91, ge=1, le=730)
+    """Days to expiry; the paper gives none."""
+    strikes: int = Field(100, ge=1, le=1000)
+    """Strikes, each with a call and a put."""
+    lowest_strike: float = Field(50.0, gt=0)
+    """The first of the evenly spaced strikes."""
+    highest_strike: float = Field(170.0, gt=0)
+    """The last of the evenly spaced strikes."""
     sizes: list[Annotated[float, Field(gt=0, le=1)]] = Field(
-        [1.0, 0.5, 0.25, 0.05],
-        min_length=1,
-        max_length=10,
-        description="Shares of the strikes that are drawn: the figures' rows.",
+        [1.0, 0.5, 0.25, 0.05], min_length=1, max_length=10
     )
+    """Shares of the strikes that are drawn: the figures' rows."""
     noises: list[Annotated[float, Field(ge=0)]] = Field(
-        [0.0, 0.3, 0.6, 0.9, 1.2],
-        min_length=1,
-        max_length=10,
-        description="Deviations of the noise added to each price: the figures' columns.",
+        [0.0, 0.3, 0.6, 0.9, 1.2], min_length=1, max_length=10
     )
-    draws: int = Field(100, ge=1, le=1000, description="Samples of each size and noise.")
+    """Deviations of the noise added to each price: the figures' columns."""
+    draws: int = Field(100, ge=1, le=1000)
+    """Samples of each size and noise."""
 
     @model_validator(mode="after")
     def _is_a_design(self) -> Self:

@@ -43,6 +43,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
     table, figure = partial(entry, "table"), partial(entry, "figure")
     baseline = _fits("baseline")
     sample: dict[str, Input] = {"sample": "ipca/samples/monthly"}
+    daily: dict[str, Input] = {"sample": "ipca/samples/daily", "attribution": "ipca/attribution"}
     observed = baseline | {"observed": "ipca/observed"}
     vix: dict[str, Input] = {"vix": Supplied("vix")}
     years = range(config["years"][0], config["years"][1] + 1)
@@ -55,133 +56,50 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
     exhibits = {
         "table1": table("Summary Statistics of Option Level Variables", "table1:table1", sample),
         "table2": table("IPCA Performance", performance, baseline, "max_factors", *draws),
-        "table3": table(
-            "Panel Regression of Option Returns on Option Characteristics", "table3:table3", sample
-        ),
-        "table4": table(
-            "IPCA Performance by Bins of Option Delta, Maturity, and VIX",
-            "table4:table4",
-            baseline | sample | vix,
-            "max_factors",
-            series=["vix"],
-        ),
-        "table5": table(
-            "IPCA versus Observable Factor Models",
-            "table5:table5",
-            observed,
-            "max_factors",
-            "pca_min_observations",
-            series=equity,
-        ),
-        "table6": table(
-            "IPCA Portfolio Alphas", "table6:table6", baseline, "max_factors", "target_volatility"
-        ),
-        "table7": table(
-            "Out-of-Sample Performance",
-            "table7:table7",
-            baseline,
-            "max_factors",
-            "forecast_start_share",
-        ),
-        "table8": table(
-            "Out-of-Sample Factor Portfolio Sharpe Ratios",
-            "table8:table8",
-            observed,
-            *tangency,
-            series=equity,
-        ),
-        "table9": table(
-            "Managed Portfolio Alphas - IPCA vs. Observable Factors",
-            "table9:table9",
-            observed,
-            *alphas,
-            series=equity,
-        ),
-        "table10": table(
-            "IPCA Factor Summary Statistics",
-            "table10:table10",
-            observed,
-            *regression,
-            *regimes,
-            series=["vix", "recession"],
-        ),
-        "table11": table(
-            "IPCA Factors versus Option Return Factors",
-            "tables11_12:table11",
-            observed,
-            *regression,
-        ),
-        "table12": table(
-            "IPCA Factors and the Dynamics & Liquidity of the Underlying",
-            "tables11_12:table12",
-            observed,
-            *regression,
-            series=["vix", "intermediary"],
-        ),
-        "table13": table(
-            "IPCA Instrument Significance", "table13:table13", baseline, "factors", *draws
-        ),
-        "table14": table(
-            "Comparison of IPCA against a No-Arbitrage Model at Daily Frequency",
-            "table14:table14",
-            _fits("daily")
-            | vix
-            | {"sample": "ipca/samples/daily", "attribution": "ipca/attribution"},
-            "max_factors",
-            series=["vix"],
-        ),
-        "tableB1": table(
-            "IPCA Performance - Robustness: Characteristics",
-            performance,
-            _fits("decomposition"),
-            "max_factors",
-        ),
-        "tableB2": table(
-            "IPCA Performance - Robustness: Longer Maturities",
-            performance,
-            _fits("long_maturities"),
-            "max_factors",
-        ),
-        "tableB3": table(
-            "IPCA Performance for Varying Sets of Instruments",
-            "table_b3:table_b3",
-            {"performance": [f"ipca/performance/{name}" for name in NESTED]},
-            "max_factors",
-        ),
-        "tableB4": table(
-            "IPCA Performance - Daily Frequency", performance, _fits("daily"), "max_factors", *draws
-        ),
-        "figure1": figure(
-            "Open Interest and Volume of Index Options",
-            "figure1:figure1",
-            {"returns": [f"ipca/returns/monthly/{year}" for year in years]},
-        ),
-        "figure2": figure(
-            "Test of Mean-Variance Efficiency using Managed Portfolios",
-            "figures2_3:figure2",
-            observed,
-            *alphas,
-            series=equity,
-        ),
+        "table3": table("Panel Regression of Option Returns on Option Characteristics",
+            "table3:table3", sample),
+        "table4": table("IPCA Performance by Bins of Option Delta, Maturity, and VIX",
+            "table4:table4", baseline | sample | vix, "max_factors", series=["vix"]),
+        "table5": table("IPCA versus Observable Factor Models",
+            "table5:table5", observed, "max_factors", "pca_min_observations", series=equity),
+        "table6": table("IPCA Portfolio Alphas",
+            "table6:table6", baseline, "max_factors", "target_volatility"),
+        "table7": table("Out-of-Sample Performance",
+            "table7:table7", baseline, "max_factors", "forecast_start_share"),
+        "table8": table("Out-of-Sample Factor Portfolio Sharpe Ratios",
+            "table8:table8", observed, *tangency, series=equity),
+        "table9": table("Managed Portfolio Alphas - IPCA vs. Observable Factors",
+            "table9:table9", observed, *alphas, series=equity),
+        "table10": table("IPCA Factor Summary Statistics",
+            "table10:table10", observed, *regression, *regimes, series=["vix", "recession"]),
+        "table11": table("IPCA Factors versus Option Return Factors",
+            "tables11_12:table11", observed, *regression),
+        "table12": table("IPCA Factors and the Dynamics & Liquidity of the Underlying",
+            "tables11_12:table12", observed, *regression, series=["vix", "intermediary"]),
+        "table13": table("IPCA Instrument Significance",
+            "table13:table13", baseline, "factors", *draws),
+        "table14": table("Comparison of IPCA against a No-Arbitrage Model at Daily Frequency",
+            "table14:table14", _fits("daily") | vix | daily, "max_factors", series=["vix"]),
+        "tableB1": table("IPCA Performance - Robustness: Characteristics",
+            performance, _fits("decomposition"), "max_factors"),
+        "tableB2": table("IPCA Performance - Robustness: Longer Maturities",
+            performance, _fits("long_maturities"), "max_factors"),
+        "tableB3": table("IPCA Performance for Varying Sets of Instruments",
+            "table_b3:table_b3", {"performance": [f"ipca/performance/{name}" for name in NESTED]},
+            "max_factors"),
+        "tableB4": table("IPCA Performance - Daily Frequency",
+            performance, _fits("daily"), "max_factors", *draws),
+        "figure1": figure("Open Interest and Volume of Index Options",
+            "figure1:figure1", {"returns": [f"ipca/returns/monthly/{year}" for year in years]}),
+        "figure2": figure("Test of Mean-Variance Efficiency using Managed Portfolios",
+            "figures2_3:figure2", observed, *alphas, series=equity),
         "figure3": figure(
             "Test of Unconditional Mean-Variance Efficiency using Double Sorted Portfolios",
-            "figures2_3:figure3",
-            observed | sample,
-            *alphas,
-            series=equity,
-        ),
+            "figures2_3:figure3", observed | sample, *alphas, series=equity),
         "figure4": figure("Plots of Loadings Γβ", "figures4_5:figure4", baseline, "factors"),
-        "figure5": figure(
-            "IPCA Factor Exposure by Level of Moneyness",
-            "figures4_5:figure5",
-            baseline | sample,
-            "factors",
-        ),
-        "figure6": figure(
-            "IPCA Factor Regression Betas for Double Sorted Option Portfolios",
-            "figure6:figure6",
-            baseline | sample,
-            *regression,
-        ),
-    }
+        "figure5": figure("IPCA Factor Exposure by Level of Moneyness",
+            "figures4_5:figure5", baseline | sample, "factors"),
+        "figure6": figure("IPCA Factor Regression Betas for Double Sorted Option Portfolios",
+            "figure6:figure6", baseline | sample, *regression),
+    }  # fmt: skip
     return {f"ipca/{name}": exhibit for name, exhibit in exhibits.items()}

@@ -11,27 +11,18 @@ Noise = Annotated[float, Field(ge=1e-5, le=10)]
 
 
 class Cgp(Section):
-    solver: Literal["fast", "reference"] = Field(
-        "fast", description="The compiled solver, or the literal one on SciPy and CVXOPT."
-    )
-    kernel: Literal["squared_exponential", "matern52"] = Field(
-        "squared_exponential", description="The prior's covariance function."
-    )
-    knots: int = Field(
-        201, ge=21, le=1001, description="Evenly spaced knots on [0, 2 exp(r tau)] (Eq. 5)."
-    )
-    nugget: float = Field(
-        1e-6,
-        ge=1e-10,
-        le=1e-2,
-        description="Added to the diagonal of the knots' correlation matrix, which is singular.",
-    )
-    length_scale: tuple[Length, Length] = Field(
-        (0.005, 2.0), description="Least and greatest length scale, on the unit interval."
-    )
-    noise_ratio: tuple[Noise, Noise] = Field(
-        (1e-4, 1.0), description="Least and greatest noise deviation over the prior's amplitude."
-    )
+    solver: Literal["fast", "reference"] = "fast"
+    """The compiled solver, or the literal one on SciPy and CVXOPT."""
+    kernel: Literal["squared_exponential", "matern52"] = "squared_exponential"
+    """The prior's covariance function."""
+    knots: int = Field(201, ge=21, le=1001)
+    """Evenly spaced knots on [0, 2 exp(r tau)] (Eq. 5)."""
+    nugget: float = Field(1e-6, ge=1e-10, le=1e-2)
+    """Added to the diagonal of the knots' correlation matrix, which is singular."""
+    length_scale: tuple[Length, Length] = (0.005, 2.0)
+    """Least and greatest length scale, on the unit interval."""
+    noise_ratio: tuple[Noise, Noise] = (1e-4, 1.0)
+    """Least and greatest noise deviation over the prior's amplitude."""
 
     @field_validator("length_scale", "noise_ratio")
     @classmethod

@@ -1,7 +1,8 @@
 """Tables 22-23: returns around earnings on the earlier change in AVAR (Eq. 33-34)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 
@@ -42,15 +43,13 @@ def table22(
     returns: pd.DataFrame,
     sectors: pd.DataFrame | None,
     *,
-    tickers: Mapping[str, Sequence[str]],
-    sectors_shown: int = 4,
-    stocks_per_sector: int = 4,
     min_announcements: int = 12,
+    **choice: Any,
 ) -> Table:
-    """Eq. 33: `ret` on `davar`, for each of a few stocks."""
+    """Eq. 33: `ret` on `davar`, for each of a few stocks, which `showcase` chooses."""
     columns = announcements(implied, returns)
     observed = complete_rows(pd.concat(columns.values()), ["ret", "davar"])["underlying"]
-    shown = showcase(observed, sectors, tickers, sectors_shown, stocks_per_sector)
+    shown = showcase(observed, sectors, **choice)
 
     def regress(cell: tuple[str, str]) -> dict[str, float]:
         stock, column = cell

@@ -14,7 +14,7 @@ _WORST_RESIDUAL = -0.99  # Keeps log(1 + e) defined when a stock is wiped out.
 
 
 def crash_panel(
-    history: History,
+    prices: pd.DataFrame,
     index_close: pd.DataFrame | None = None,
     *,
     index: str | None,
@@ -27,6 +27,7 @@ def crash_panel(
     A window starts the day after the month end and must end within the data. A stock that is
     delisted in it keeps the days that it has.
     """
+    history = History.from_prices(prices)
     panel = history.priced_on(months(), index)
     daily = history.daily_returns()
     market = history.index_returns(index, index_close)

@@ -8,7 +8,6 @@ import pandas as pd
 from optrisk.arrays import Floats
 from optrisk.market import calendar
 
-RETURN_COLUMNS = ["underlying", "date", "close", "ret"]
 _TOTAL_LOSS = -1 + 1e-12  # Keeps the logarithm finite.
 
 

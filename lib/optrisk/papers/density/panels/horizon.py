@@ -8,16 +8,8 @@ import pandas as pd
 from optrisk.papers.density.panels.keys import KEYS
 
 # Each metric grows with time to this power. Volatility is annualised already.
-TIME_POWER = {
-    "vol": 0.0,
-    "skew": 0.0,
-    "kurt": 0.0,
-    "var": 0.5,
-    "es": 0.5,
-    "lpm": 1.0,
-    "upm": 1.0,
-    "avar": 1.0,
-}
+TIME_POWER = dict.fromkeys(["vol", "skew", "kurt"], 0.0) | {"var": 0.5, "es": 0.5}
+TIME_POWER |= dict.fromkeys(["lpm", "upm", "avar"], 1.0)
 METRICS = list(TIME_POWER)
 CHAIN_COLUMNS = [*KEYS, "expiry", *METRICS]
 

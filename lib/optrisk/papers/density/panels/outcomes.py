@@ -10,8 +10,9 @@ from optrisk.papers.density.panels.keys import KEYS
 from optrisk.papers.density.panels.schedule import months, step, weeks
 
 
-def forward_returns(history: History, index: str | None) -> pd.DataFrame:
+def forward_returns(prices: pd.DataFrame, index: str | None) -> pd.DataFrame:
     """`ret_week` from each Wednesday to the next, and `ret_month` from each month end."""
+    history = History.from_prices(prices)
     panel = history.priced_on(weeks().union(months()), index)
     stocks, dates = panel["underlying"], panel["date"]
     return panel.assign(
@@ -21,10 +22,10 @@ def forward_returns(history: History, index: str | None) -> pd.DataFrame:
 
 
 def earnings_returns(
-    history: History, earnings: pd.DataFrame, earnings_days: Sequence[int]
+    prices: pd.DataFrame, earnings: pd.DataFrame, earnings_days: Sequence[int]
 ) -> pd.DataFrame:
     """Eq. 33's outcome: `ret` from the close of trading day `day` to that of day +1."""
-    events = earnings[KEYS].drop_duplicates()
+    history, events = History.from_prices(prices), earnings[KEYS].drop_duplicates()
     stocks, dates = events["underlying"], events["date"]
     after = calendar.shift(dates, 1)
     windows = [

@@ -13,12 +13,7 @@ from optrisk.market import calendar
 from optrisk.market.activity import DAY_KEYS, traded_days_in_year, trailing_traded_share
 from optrisk.market.filters import filter_quotes
 from optrisk.market.settings import Filters, Stocks
-from optrisk.market.tables import (
-    CHAIN_KEYS,
-    SCHEMAS,
-    VENDOR_GREEKS,
-    chain_starts,
-)
+from optrisk.market.tables import CHAIN_KEYS, SCHEMAS, VENDOR_GREEKS, chain_starts
 
 QUOTE_FIELDS = [f for f in SCHEMAS["quotes"] if f.name not in ("contract_id", *VENDOR_GREEKS)]
 # `fit` is false for chains that Table 1 describes but no exhibit needs a density of.

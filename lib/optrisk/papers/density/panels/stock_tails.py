@@ -15,7 +15,7 @@ STOCK_MEASURES = ["stock_var", "stock_es", "stock_lpm"]
 
 
 def stock_tails(
-    history: History,
+    prices: pd.DataFrame,
     wanted: pd.DataFrame,
     *,
     tail_level: float = 0.1,
@@ -34,7 +34,9 @@ def stock_tails(
     month = panel["date"].to_numpy().astype("datetime64[M]")
     start = month - month.astype(np.int64) % garch_refit_months
     panel["fitted"] = (start.astype("datetime64[D]") - 1).astype("datetime64[us]")
-    daily = history.daily_returns().reindex(columns=panel["underlying"].unique())
+    daily = (
+        History.from_prices(prices).daily_returns().reindex(columns=panel["underlying"].unique())
+    )
     measure = partial(
         _one_stock,
         months=history_months,

@@ -1,4 +1,4 @@
-"""Table 10: the factors in each market regime."""
+"""Table 10: the factors in each market regime. Regimes describe a period, and predict nothing."""
 
 from itertools import zip_longest
 
@@ -8,7 +8,6 @@ import pandas as pd
 from optrisk.options.periods import MONTHS_PER_YEAR
 from optrisk.papers.exhibit import Table, table_frame
 from optrisk.papers.ipca.exhibits.notes import OPTION_FACTORS, newey_west_note
-from optrisk.papers.ipca.exhibits.regimes import regimes
 from optrisk.papers.ipca.models import Frames, Models
 from optrisk.papers.ipca.requirements import require_observed
 from optrisk.stats.time_series import regress_on_factors
@@ -18,14 +17,7 @@ _MIN_MONTHS_FOR_T = 12
 
 
 def table10(
-    stored: Frames,
-    observed: pd.DataFrame,
-    factors: int,
-    price_jump: float,
-    vol_jump: float,
-    bear_market: float,
-    vix_regime_share: float,
-    newey_west_lags: int,
+    stored: Frames, observed: pd.DataFrame, factors: int, newey_west_lags: int, **cuts: float
 ) -> Table:
     """Annual means, deviations and Sharpe ratios of both sets of factors in each market regime."""
     models = Models.from_frames(stored)
@@ -35,7 +27,7 @@ def table10(
     }
     require_observed(observed, ["index_return", "vix", "vix_change", "recession"])
     states = observed.set_index("date")
-    months_of = regimes(states, price_jump, vol_jump, bear_market, vix_regime_share)
+    months_of = regimes(states, **cuts)
     pairs = zip_longest(panels["Panel A: IPCA Factors"], OPTION_FACTORS.values())
     headings = [" / ".join(filter(None, pair)) for pair in pairs]
     lines = []
@@ -46,10 +38,10 @@ def table10(
             lines += [(panel, regime, "estimate", estimates)] + [(panel, regime, "t", t)] * bool(t)
     notes = [
         "Each heading names Panel A's factor, then Panel B's. Figures are annual.",
-        f"A price jump is an index return under {price_jump:.0%} in the holding period, a "
-        f"volatility jump a rise of over {vol_jump:g} VIX points in it, and a severe bear market a "
-        f"return under {bear_market:.0%} in the year to its end. High and low VIX each hold "
-        f"{vix_regime_share:.0%} of the months, by VIX at formation.",
+        "A price jump is an index return under {price_jump:.0%} in the holding period, a "
+        "volatility jump a rise of over {vol_jump:g} VIX points in it, and a severe bear market a "
+        "return under {bear_market:.0%} in the year to its end. High and low VIX each hold "
+        "{vix_regime_share:.0%} of the months, by VIX at formation.".format(**cuts),
         f"{newey_west_note(newey_west_lags)} They need {_MIN_MONTHS_FOR_T} months in the regime.",
     ]
     formats = {"N. Obs": ",.0f", **{f"{name}: Sharpe": ".2f" for name in headings}}
@@ -66,3 +58,28 @@ def _regime_moments(returns: pd.DataFrame, lags: int) -> tuple[dict[str, float],
         return estimates, {}
     t = regress_on_factors(returns, lags=lags).tvalues["alpha"]
     return estimates, t.add_suffix(": Sharpe").to_dict()
+
+
+def regimes(
+    states: pd.DataFrame,
+    price_jump: float,
+    vol_jump: float,
+    bear_market: float,
+    vix_regime_share: float,
+) -> dict[str, pd.Series]:
+    """The months of each regime. A month whose state is unknown is on neither side of it."""
+    low, high = states["vix"].quantile([vix_regime_share, 1 - vix_regime_share])
+    return {
+        "Full Sample": pd.Series(True, states.index),
+        "Price Jump": states["index_return"] < price_jump,
+        "Non Price Jump": states["index_return"] >= price_jump,
+        "Vol Jump": states["vix_change"] > vol_jump,
+        "Non Vol Jump": states["vix_change"] <= vol_jump,
+        "Recession": states["recession"] == 1,
+        "Non Recession": states["recession"] == 0,
+        "Severe Bear Mkt.": states["index_year_return"] < bear_market,
+        "Rising Mkt.": states["index_year_return"] >= bear_market,
+        "High VIX": states["vix"] > high,
+        "Medium VIX": states["vix"].between(low, high, inclusive="right"),
+        "Low VIX": states["vix"] <= low,
+    }
