@@ -41,6 +41,7 @@ def test_density_is_spliced_at_spot_from_puts_below_and_calls_above():
 
 
 @pytest.mark.parametrize("matern", [False, True])
+@pytest.mark.slow
 def test_every_constraint_of_equation_8_holds(matern):
     sides, codes = estimator.split_sides(Chains.from_frame(random_chains(15 if matern else 150)))
     prices = fast.fit_sides(sides, MODEL._replace(matern=matern)).knot_prices
@@ -124,6 +125,7 @@ def test_bounds_must_be_in_order():
         Cgp(length_scale=(1.0, 0.1))
 
 
+@pytest.mark.slow
 def test_known_densities_are_recovered(shared_data):
     folder = shared_data / "known-truth"
     truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
@@ -134,6 +136,7 @@ def test_known_densities_are_recovered(shared_data):
     assert np.exp(np.log(by_suite).mean()) < 7.7
 
 
+@pytest.mark.slow
 def test_every_illiquid_stock_chain_that_passes_the_filters_is_fitted(shared_data):
     fitted = fit_chains(
         read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes, method_named("cgp")

@@ -50,6 +50,7 @@ def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():
         (2, {"length_scale": (0.3, 0.32), "noise_ratio": (1e-5, 10.0)}),
     ],
 )
+@pytest.mark.slow
 def test_the_solvers_agree(chains, changes):
     compared = compare(Chains.from_frame(random_chains(chains, seed=1)), MODEL._replace(**changes))
     assert (compared["gap"] < 3e-4).all()
@@ -69,6 +70,7 @@ def test_no_point_of_a_grid_is_more_likely_than_the_search_finds():
         assert reference.likelihood(x, y, *found, MODEL)[0] > best - 0.01
 
 
+@pytest.mark.slow
 def test_the_solvers_agree_on_real_chains(shared_data):
     quotes = read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes
     chains = Chains.from_frame(filter_quotes(quotes, Filters()).quotes)

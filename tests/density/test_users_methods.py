@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.studies import planted_panels
 from optrisk.cli.main import main
 from optrisk.density import fit_density
 from optrisk.density.registry import METHODS, colours_of
 from optrisk.errors import FitError, InputError
+from optrisk.io import source_hash
 from support.chains import black_scholes_chain, stack
 from support.workflow import Workflow
 
@@ -115,3 +117,29 @@ def test_the_study_keeps_further_columns_across_shards(tmp_path):
     fits = study.read("results/rnd/faulty.Fragile/2020.parquet")
     np.testing.assert_array_equal(fits["late"], [np.nan, 7])
     assert set(fits["method"]) == {"faulty:Fragile"}
+
+
+def test_an_edit_of_what_the_method_imports_refits_it_alone(tmp_path):
+    def hashes():
+        source_hash._code.cache_clear()
+        study = Workflow(tmp_path, density={"methods": ["cgp", "faulty:Fragile"]})
+        jobs = (study.job(f"results/rnd/{name}/2005.parquet") for name in ("cgp", "faulty.Fragile"))
+        return np.array([job.params.settings["code"] for job in jobs])
+
+    before = hashes()
+    Path("lognormal.py").write_text(EXAMPLE.read_text().replace("301", "201"))
+    assert list(hashes() == before) == [True, False]
+
+
+@pytest.mark.slow
+def test_figures_show_the_method_beside_the_others(tmp_path):
+    methods = {"svi": "svi", "lognormal.fit": "lognormal:fit"}
+    density = {"method": "svi", "methods": list(methods.values())}
+    study = Workflow(tmp_path, density=density, heston={"draws": 2, "sizes": [0.5], "noises": [0]})
+    weekly = planted_panels.weekly(0, stocks=2, periods=110)
+    study.plant("results/panels/returns.parquet", weekly[["underlying", "date", "ret_week"]])
+    for folder in methods:
+        study.plant(f"results/panels/weekly/{folder}.parquet", weekly.drop(columns="ret_week"))
+    assert set(study.exhibit("figure4")["method"]) == set(methods.values())
+    losses = study.exhibit("figure1").set_index("method")["q10"]
+    assert losses["svi"] < losses["lognormal:fit"] < 0.02

@@ -67,6 +67,7 @@ def test_simulated_options(latent, intercept, observed):
     assert_same_fit(panel.frame, panel.characteristics, latent, intercept, observable)
 
 
+@pytest.mark.slow
 def test_real_options(shared_data):
     from benchmarks.ipca import real_panel
 
@@ -82,6 +83,7 @@ def test_real_options(shared_data):
     assert (fit.residuals**2).sum() < 0.99 * (errors**2).sum()
 
 
+@pytest.mark.slow
 def test_the_package_scheme_draws_as_the_package_does():
     from scipy.stats import ks_2samp
 

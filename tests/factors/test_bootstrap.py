@@ -12,6 +12,7 @@ from optrisk.factors.solver import Problem, Search, in_blocks, orthonormal
 PANEL = simulate("unbalanced", 0, periods=40)
 
 
+@pytest.mark.slow
 def test_true_nulls_are_rejected_about_one_time_in_ten():
     sizes = {"planted": False, "panels": 40, "draws": 39, "periods": 60}
     rates = sum(rejection_rates(kind, **sizes) for kind in KINDS) / len(KINDS)
@@ -62,6 +63,7 @@ def test_draws_depend_on_the_seed_and_not_on_the_threads(scheme):
     assert not np.isin(fit.test_alpha(60, 2, scheme=scheme).draws, draws).any()
 
 
+@pytest.mark.slow
 def test_draws_end_in_the_best_minimum_when_a_factor_is_weak():
     fit = fit_ipca(simulate("greeks", 2, periods=30).reduced(), factors=5, intercept=True)
     problem = Problem(fit.sample, Search(starts=12))

@@ -60,6 +60,7 @@ def test_a_lag_never_spans_a_gap():
 
 
 @pytest.mark.parametrize(("months", "overlap"), [(36, 1), (108, 6), (300, 6)])
+@pytest.mark.slow
 def test_p_values_keep_their_size_with_overlap(months, overlap):
     totals = np.random.default_rng(3).normal(size=(months + overlap, 4000)).cumsum(axis=0)
     tests = mean_test(pd.DataFrame(totals[overlap:] - totals[:-overlap]), 12, overlap)

@@ -41,6 +41,7 @@ def test_hidden_returns_are_recovered(seed):
     assert fit.nobs == seen.count().sum()
 
 
+@pytest.mark.slow
 def test_short_lived_assets_get_a_definite_answer():
     returns = short_lived(planted(0, 0.3))
     fit = fit_pca(returns, factors=3, min_observations=6)

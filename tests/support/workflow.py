@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pandas as pd
-import snakemake.workflow
 import yaml
 from snakemake.api import SnakemakeApi
 from snakemake.iocontainers import Wildcards
@@ -31,10 +30,11 @@ class Workflow:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
         # Snakefiles share one module's variables, so a later one would change this one's settings.
-        variables = dict(vars(snakemake.workflow))
+        module = sys.modules["snakemake.workflow"]
+        variables = dict(vars(module))
         with (
             self._inside(),
-            mock.patch.object(snakemake.workflow, "globals", lambda: variables, create=True),
+            mock.patch.object(module, "globals", lambda: variables, create=True),
             SnakemakeApi(OutputSettings(quiet={Quietness.ALL})) as api,
         ):
             workflow = api.workflow(ResourceSettings(cores=1), snakefile=ROOT / "Snakefile")

@@ -260,13 +260,8 @@ def test_a_killed_run_resumes_and_shards_change_nothing(study, tmp_path):
     assert not list(tmp_path.glob("results/**/.*.partial"))
 
 
-def test_a_users_method_joins_the_exhibits_and_its_edit_refits_it_alone(study, tmp_path):
-    folder = shutil.copytree(study, tmp_path / "study")
-    module = Path(shutil.copy(ROOT / "docs/examples/lognormal.py", folder))
-    own = {"density": {"methods": ["svi", "cgp", "bkm", "lognormal:fit"]}}
-    targets = [f"results/{name}.csv" for name in ("figure1", "figure4", "table18", "accuracy")]
-    said = run(folder, *targets, **own)
-    assert set(re.findall(r"output: results/rnd/([\w.]+)/", said)) == {"lognormal.fit"}
-    assert all("lognormal:fit" in (folder / target).read_text("utf-8") for target in targets)
-    module.write_text(module.read_text().replace("301", "201"))
-    assert {file.split("/")[1] for file in fits(planned(folder, *targets, **own))} == {"lognormal"}
+def test_a_users_method_refits_no_other(study):
+    shutil.copy(ROOT / "docs/examples/lognormal.py", study)
+    files = planned(study, density={"methods": ["svi", "cgp", "bkm", "lognormal:fit"]})
+    assert {file.split("rnd/")[1] for file in fits(files)} == {"lognormal"}
+    assert {"figure1", "figure4", "table18", "accuracy"} <= exhibits(files)

@@ -16,6 +16,7 @@ REORDER = {"reassoc", "contract", "nsz", "arcp"}
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "fastmath": False,  # Left unset, it would be that of whichever caller compiled the kernel.
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     "pipeline_class": SelfContained,

@@ -5,14 +5,22 @@ together. A process that has just compiled calls the callee's first copy instead
 fastmath rounds differently. Results would then depend on which job happened to compile.
 """
 
+from collections import defaultdict
 from typing import Any
 
 from llvmlite.binding import Linkage, parse_bitcode
 from numba.core.compiler import Compiler
 
+_HELPERS: dict[frozenset[str], dict] = defaultdict(dict)
+
 
 class SelfContained(Compiler):
     def compile_extra(self, func: Any) -> Any:
+        # numba's helpers, such as x**3, would keep the rounding of the first kernel to use them.
+        rounding = frozenset(self.state.flags.fastmath.flags)
+        self.state.targetctx = self.state.targetctx.subtarget(
+            cached_internal_func=_HELPERS[rounding]
+        )
         library = self.state.targetctx.codegen().create_library(func.__qualname__)
         library.enable_object_caching()
         emit = library._finalize_final_module

@@ -4,12 +4,14 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 import yaml
 
 from optrisk.io.storage import read_parquet
 from support.quote_files import lognormal_quotes
 
 
+@pytest.mark.slow
 def test_years_are_added_without_rewriting_others(tmp_path):
     def write(name, *years, **changes):
         quotes = pd.concat(lognormal_quotes(date=f"{year}-03-15") for year in years)

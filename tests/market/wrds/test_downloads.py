@@ -26,6 +26,8 @@ from support.wrds_market import (
 )
 from support.wrds_study import PASSWORD, Pulled, assert_is_direct, use_password
 
+pytestmark = pytest.mark.slow
+
 
 def members_of(*years):
     return set(direct()["members"].query("year in @years")["underlying"])

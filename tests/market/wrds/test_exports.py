@@ -10,6 +10,8 @@ from support.wrds_exports import export, export_all
 from support.wrds_market import OUTSIDER, SPX, direct, expected, secids, wrds_tables
 from support.wrds_study import Exported, assert_is_direct
 
+pytestmark = pytest.mark.slow
+
 
 def supplied(folder):
     return set(supplied_by(export_files(str(folder)).values()))

@@ -46,6 +46,7 @@ def holds_password(folder):
     )
 
 
+@pytest.mark.slow
 def test_a_finished_download_is_never_fetched_again_or_deleted(relay, tmp_path):
     root, study = tmp_path / "checkout", tmp_path / "study"
     study.mkdir()
@@ -74,6 +75,7 @@ def test_a_finished_download_is_never_fetched_again_or_deleted(relay, tmp_path):
     assert downloads_in(study) == before and relay.connections == connections
 
 
+@pytest.mark.slow
 def test_a_failed_login_is_not_retried_by_any_job(relay, tmp_path, tmp_path_factory, monkeypatch):
     use_password(monkeypatch, tmp_path_factory.mktemp("home"), "not-" + PASSWORD)
     config = {"wrds": settings(relay.port)}
@@ -89,6 +91,7 @@ def test_a_failed_login_is_not_retried_by_any_job(relay, tmp_path, tmp_path_fact
     )
 
 
+@pytest.mark.slow
 def test_exports_are_read_through_source_files(tmp_path):
     for name in ("opprcd2008", "secprd2008", "zerocd"):
         rows = wrds_tables()[f"optionm.{name}"]

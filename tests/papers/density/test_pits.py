@@ -27,7 +27,7 @@ def lognormal_densities(forecasts, daily_vol):
     days = [len(calendar.trading_days(f.date, f.expiry)) - 1 for f in forecasts.itertuples()]
     x = np.linspace(0.5, 1.6, 600)
     pdfs = [lognorm.pdf(x, daily_vol * np.sqrt(n)) for n in days]
-    return forecasts.assign(x=[x] * len(days), pdf=pdfs)
+    return forecasts.drop(columns="outcome").assign(x=[x] * len(days), pdf=pdfs)
 
 
 @pytest.fixture(scope="module")

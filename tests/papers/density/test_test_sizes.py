@@ -8,6 +8,7 @@ NULL_PANELS = 20
 
 
 @pytest.mark.parametrize("design", DESIGNS, ids=lambda design: design.trial.__name__)
+@pytest.mark.slow
 def test_finds_a_planted_effect_at_its_size_and_seldom_finds_none(design):
     null, planted = design.measure(NULL_PANELS, 0.0), design.measure(6, design.effect, NULL_PANELS)
     ours = ~null.index.str.startswith(" ")
