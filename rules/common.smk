@@ -21,7 +21,7 @@ try:
     check_source(config["results"], config["source"])
     SOURCES = Sources(config)
     COMPARED = [method_named(name) for name in config["density"]["methods"]]
-    USERS_CODE = {method.name: method.users_file() for method in COMPARED if method.is_users}
+    USERS_FOLDERS = {each.name: each.users_code()[1] for each in COMPARED if each.is_users}
 except InputError as error:
     refuse(error)
 
@@ -51,7 +51,7 @@ def tracked(script, modules=(), files=(), folder=None, **settings):
     and `folder` one from which those import. If a setting depends on a wildcard, write
     `lambda wildcards: tracked(...)`; Snakemake ignores changes in other kinds of function.
     """
-    named = [file for name in modules for file in module_files(name)]
+    named = [file for name in modules for file in module_files(name, folder)]
     code = source_hash([ROOT / "scripts" / script, *named, *files], folder)
     return {"code": code, "settings": settings}
 
@@ -64,12 +64,11 @@ def tracked_call(script, function, arguments, keys={}, **settings):
 
 def tracked_fit(script, method, **settings):
     """`tracked`, with one density method's entry, options and code."""
-    own = {"files": [USERS_CODE[method.name]], "folder": Path.cwd()} if method.is_users else {}
-    modules = [method.module, method.settings.partition(":")[0]]
-    options = config.get(method.name, {}) if method.settings else {}
-    return tracked(
-        script, modules, **own, method=method.without_looks(), options=options, **settings
-    )
+    folder = USERS_FOLDERS.get(method.name)
+    modules = [method.module, method.settings.partition(":")[0], method.name.partition(":")[0]]
+    options = config[method.name] if method.settings else {}
+    entry = method.without_looks()
+    return tracked(script, modules, folder=folder, method=entry, options=options, **settings)
 
 
 def limits(megabytes, minutes):

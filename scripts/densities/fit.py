@@ -2,6 +2,7 @@ import numpy as np
 
 from optrisk.density.method import Method
 from optrisk.density.store import fit_and_write
+from optrisk.errors import InputError
 from optrisk.io.storage import read_parquet, write_csv
 from optrisk.market.dividends import expected_dividends
 from optrisk.market.tables import quote_dates, stream_quotes
@@ -21,4 +22,7 @@ with job(snakemake) as settings:
         tail_level=settings["tail_level"],
         jobs=snakemake.threads,
     )
+    reasons = outcome.skipped["reason"]
+    if ":" in settings["method"]["name"] and outcome.metrics.empty and len(reasons) >= 10:
+        raise InputError(f"{settings['method']['name']} fitted no chain: {reasons.mode()[0]}")
     write_csv(outcome.skipped, snakemake.output.skipped)

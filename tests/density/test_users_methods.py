@@ -1,5 +1,6 @@
 """A method of the user's own, through Python, the command and the study."""
 
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from benchmarks.studies import planted_panels
 from optrisk.cli.main import main
 from optrisk.density import fit_density
-from optrisk.density.registry import METHODS, colours_of
+from optrisk.density.registry import METHODS, colours_of, method_named
 from optrisk.errors import FitError, InputError
 from optrisk.io import source_hash
 from support.chains import black_scholes_chain, stack
@@ -67,7 +68,9 @@ def test_the_command_keeps_further_columns_and_lists_a_chain_that_raises(monkeyp
     assert metrics["late"].dropna().to_dict() == {("faulty:Fragile", "C"): 7}
     assert metrics.loc["cgp", "put_length_scale"].between(0.005, 2).all()
     skipped = pd.read_csv("out/skipped.csv")
-    assert skipped[["underlying", "reason"]].to_numpy().tolist() == [["B", "ValueError: no good"]]
+    assert skipped[["underlying", "reason"]].to_numpy().tolist() == [
+        ["B", "ValueError: no good (faulty.py, line 7)"]
+    ]
     densities = pd.read_parquet("out/densities.parquet").query("method != 'cgp'")
     assert list(map(len, densities["x"])) == [301, 151]
 
@@ -99,6 +102,41 @@ def test_a_wrong_answer_is_no_result(function, cause):
 def test_a_misspelt_method_is_refused(name, cause):
     with pytest.raises(InputError, match=cause):
         fit_density(black_scholes_chain(), name)
+
+
+def test_a_function_of_the_notebook_is_a_method(monkeypatch):
+    function = runpy.run_path(str(EXAMPLE))["fit"]
+    monkeypatch.setattr(sys.modules["__main__"], "mine", function, raising=False)
+    assert fit_density(black_scholes_chain(), "__main__:mine").vol == pytest.approx(0.2, rel=0.05)
+
+
+def test_a_bug_in_one_of_our_methods_is_no_skipped_chain(monkeypatch):
+    monkeypatch.setattr("optrisk.density.methods.bkm.fit", lambda chains: chains.misspelt)
+    with pytest.raises(AttributeError):
+        fit_density(black_scholes_chain(), "bkm")
+
+
+def test_an_installed_method_is_tracked_from_its_own_folder(tmp_path):
+    package = tmp_path / "elsewhere/toolbox"
+    package.mkdir(parents=True)
+    (package / "__init__.py").touch()
+    (package / "mine.py").touch()
+    sys.path.append(str(package.parent))
+    assert method_named("toolbox.mine:fit").users_code() == (package / "mine.py", package.parent)
+    assert method_named("toolbox:fit").users_code()[1] == package.parent
+    del sys.modules["toolbox"]
+
+
+def test_the_study_stops_when_a_method_fits_nothing(tmp_path):
+    study = Workflow(tmp_path, years=[2020, 2020], density={"methods": ["cgp", "faulty:nothing"]})
+    chains = stack(
+        [black_scholes_chain(underlying=name, date="2020-01-15") for name in "ABCDEFGHIJ"]
+    )
+    study.plant("results/chains/2020.parquet", chains.assign(fit=True))
+    paid = pd.DataFrame({"underlying": ["Z"], "ex_date": chains["date"][:1], "amount": 1.0})
+    study.plant("data/simulated/dividends/2020.parquet", paid)
+    with pytest.raises(SystemExit, match="fitted no chain: the function must return"):
+        study.read("results/rnd/faulty.nothing/2020.parquet")
 
 
 def test_each_method_has_a_colour_of_its_own():

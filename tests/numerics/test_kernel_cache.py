@@ -65,6 +65,15 @@ def test_a_truncated_file_is_compiled_again(run, tmp_path, share):
     assert [run(), run()] == ["42 1", "42 0"]
 
 
+@pytest.mark.slow
+def test_a_file_with_damaged_machine_code_is_compiled_again(run, tmp_path):
+    run()
+    (file,) = (tmp_path / "cache").rglob("*.kernel")
+    content = file.read_bytes()
+    file.write_bytes(content[:100] + bytes(500) + content[600:])
+    assert run() == "42 1"
+
+
 def test_only_our_own_unused_folders_are_pruned(tmp_path):
     files = {"old": "f.kernel", "released": "a/f.nbi", "recent": "f.kernel", "users": "thesis.tex"}
     for name, file in files.items():

@@ -103,7 +103,7 @@ def _methods(asked: list[str]) -> list[str]:
     names = [name for word in words for name in (METHODS if word == "all" else [word])]
     for method in map(method_named, names):
         if method.is_users:
-            method.users_file()  # Refuse a misspelt one before the quotes are read.
+            method.users_code()  # Refuse a misspelt one before the quotes are read.
     return list(dict.fromkeys(names))
 
 

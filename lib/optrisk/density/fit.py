@@ -145,10 +145,6 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
             reason = f"numerical failure: {error}"
         except FitError as error:
             reason = str(error)
-        except (MemoryError, OSError):  # No fault of the chain's.
-            raise
-        except Exception as error:
-            reason = f"{type(error).__name__}: {error}"
     if len(chains) == 1:
         return [Fits([reason], prices=np.full(len(chains.strike), np.nan))]
     halves = chains.part(0, len(chains) // 2), chains.part(len(chains) // 2, len(chains))

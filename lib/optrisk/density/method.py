@@ -34,8 +34,8 @@ class Method:
         """The fields that can change a fit."""
         return asdict(self) | {"label": "", "colour": ""}
 
-    def users_file(self) -> Path:
-        """The module of a user's method, which is looked for in the current folder first."""
+    def users_code(self) -> tuple[Path, Path]:
+        """A user's module, sought in the current folder first, and the folder it imports from."""
         module = self.name.partition(":")[0]
         if str(Path.cwd()) not in sys.path:
             sys.path.insert(0, str(Path.cwd()))
@@ -48,4 +48,5 @@ class Method:
                 f"Method {self.name}: there is no {module.replace('.', '/')}.py in {Path.cwd()}, "
                 "and no installed module of that name."
             )
-        return Path(found.origin)
+        file = Path(found.origin)
+        return file, file.parents[module.count(".") + (file.stem == "__init__")]

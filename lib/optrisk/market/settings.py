@@ -22,7 +22,7 @@ class Stocks(Section):
     min_traded_share: float = Field(0.8, ge=0, le=1)
     """Least share of the trailing year's days with option trades."""
     min_traded_days: int = Field(200, ge=0)
-    """With as_published, this rule replaces the one above: options must trade on more than this
-    many days of the calendar year."""
+    """With as_published, a stock's options must trade on more than this many days of the calendar
+    year, and min_traded_share is not used."""
     american_only: bool = True
     """Drop stocks' European options."""

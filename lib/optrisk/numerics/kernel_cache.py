@@ -16,6 +16,7 @@ import shutil
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -47,8 +48,9 @@ class KernelCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         try:
-            stored = pickle.loads(self._file(signature, context).read_bytes())
-        except Exception:  # A damaged pickle can raise anything.
+            # The checksum of zlib finds damage that would abort the process inside LLVM.
+            stored = pickle.loads(zlib.decompress(self._file(signature, context).read_bytes()))
+        except (OSError, zlib.error):
             return None
         return CompileResult._rebuild(context, *stored)
 
@@ -57,7 +59,7 @@ class KernelCache(NullCache):
             return
         with contextlib.suppress(OSError):
             with atomic(self._file(signature, compiled.target_context)) as partial:
-                partial.write_bytes(serialize.dumps(compiled._reduce()))
+                partial.write_bytes(zlib.compress(serialize.dumps(compiled._reduce()), 0))
             _prune(_root())
 
     def _file(self, signature: Any, context: Any) -> Path:

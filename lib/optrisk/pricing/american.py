@@ -49,7 +49,7 @@ def _time_grid(years: float, steps: int, dividend_times: Floats) -> Floats:
     return times[: last + 1]
 
 
-@kernel
+@kernel(fastmath=FAST)
 def _exercise_once(value: Floats, growth: Floats, slope: float, level: float) -> None:
     """Replace `value` by max(value, slope * growth + level) on a date when the two cross.
 

@@ -30,13 +30,13 @@ class Study(Section):
     seed: int = Field(0, ge=0)
     """Seeds every simulation and bootstrap."""
     as_published: bool = False
-    """Follow the papers even where they look ahead or bias a result."""
+    """If true, follow the papers to the letter, even in steps that use later data or are biased."""
     results: Folder = "results"
     """The folder for results."""
     data: Folder = "data"
     """The folder that holds each source's tables."""
     simulated: Simulated = Simulated()
-    """The market that is made up when source is simulated (docs/simulated- market.md)."""
+    """The market that is made up when source is simulated (docs/simulated-market.md)."""
     files: Files = Files()
     """Your own files, which are read when source is files (docs/data.md)."""
     wrds: Wrds = Wrds()
@@ -48,13 +48,13 @@ class Study(Section):
     density: Densities = Densities()
     """Which densities are fitted."""
     cgp: Cgp = Cgp()
-    """The paper's constrained Gaussian process (docs/cgp.md)"""
+    """The paper's constrained Gaussian process (docs/cgp.md)."""
     heston: Heston = Heston()
-    """The simulation behind Figures 1 and 2"""
+    """The simulation behind Figures 1 and 2."""
     density_paper: DensityPaper = DensityPaper()
-    """The density paper's exhibits (docs/density-paper.md)"""
+    """The density paper's exhibits (docs/density-paper.md)."""
     ipca: Ipca = Ipca()
-    """The IPCA paper's exhibits (docs/ipca-paper.md)"""
+    """The IPCA paper's exhibits (docs/ipca-paper.md)."""
 
     @field_validator("years")
     @classmethod

@@ -1,7 +1,9 @@
 """A user's own method: a function from one chain's frame to `x, pdf`."""
 
 import pkgutil
+import traceback
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,8 @@ FARTHEST_MEAN = 0.25  # From the forward, as a share of it.
 
 
 def users_function(method: Method) -> Callable[..., Any]:
-    file = method.users_file()
+    in_notebook = method.name.startswith("__main__:")
+    file = "the running program" if in_notebook else method.users_code()[0]
     try:
         function = pkgutil.resolve_name(method.name)
     except Exception as error:
@@ -31,7 +34,17 @@ def fit(chain: Chains, *, function: Callable[..., Any], reserved: Collection[str
     """Call `function` on a batch of one chain, and check its answer."""
     terms = {name: getattr(chain, name)[0] for name in ("forward", "discount", "years")}
     quotes = chain.quotes.drop(columns="fit", errors="ignore").reset_index(drop=True)
-    answer = function(quotes.assign(mid=chain.mid, **terms))
+    try:
+        return _checked(function(quotes.assign(mid=chain.mid, **terms)), chain, reserved)
+    except (FitError, MemoryError):
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[1]
+        where = f"{Path(place.filename).name}, line {place.lineno}"
+        raise FitError(f"{type(error).__name__}: {error} ({where})") from error
+
+
+def _checked(answer: Any, chain: Chains, reserved: Collection[str]) -> Fits:
     if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
         raise FitError("the function must return x, pdf, and may add a dict of further columns")
     x, pdf = (np.array(values, dtype=float) for values in answer[:2])

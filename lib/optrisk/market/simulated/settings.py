@@ -13,8 +13,8 @@ class Simulated(Section):
     stocks: int = Field(40, ge=0, le=1000)
     """Stocks listed at any time. About nine in ten are index members."""
     stock_days: Literal["study", "all"] = "study"
-    """Days on which stocks have quotes for every expiry, not only the nearest: `study` (Wednesdays,
-    month ends and the days of `density.earnings_days`) or `all`."""
+    """With `all`, stocks have quotes for every expiry on every day. With `study`, only Wednesdays,
+    month ends and the days of `density.earnings_days` have more than the nearest expiry."""
     stock_months: int = Field(2, ge=1, le=12)
     """Consecutive monthly expiries on each stock, besides its quarterly cycle."""
     strike_density: float = Field(1.0, ge=0.25, le=4.0)

@@ -46,5 +46,6 @@ class Wrds(Section):
     sslmode: Literal["require", "verify-ca", "verify-full", "disable"] = "require"
     """How PostgreSQL encrypts the connection. WRDS refuses one without encryption."""
     schemas: Schemas = Schemas()
+    """The name of each database on the server."""
     members_table: Name = "dsp500list_v2"
     """The table of S&P 500 members. The older dsp500list ends in 2024."""

@@ -52,9 +52,9 @@ class DensityPaper(Section):
     """Panels, regressions and portfolios of the density paper."""
 
     nearest_days: tuple[Days, Days] = (7, 60)
-    """Where no two expiries bracket the horizon, the nearest in this range is used."""
+    """If the horizon lies between no two expiries, use the nearest one with these days left."""
     scale_days: Days = 7
-    """Calendar days to which the panels scale VaR, ES and partial moments."""
+    """VaR, ES and partial moments are rescaled from the horizon to this many calendar days."""
     history_months: int = Field(12, ge=3, le=60)
     """Months of past daily returns from which controls and GARCH are estimated."""
     min_history_days: int = Field(200, ge=40, le=1250)
@@ -75,9 +75,9 @@ class DensityPaper(Section):
     crash_horizons: list[Months] = Field([1, 3, 6], min_length=1)
     """Horizons of Tables 15-17, in months."""
     min_index_model_days: int = Field(50, ge=20, le=250)
-    """Daily returns that a stock-year needs for Eq. 27."""
+    """The fewest daily returns in a year from which a stock is regressed on the market."""
     min_crash_days: int = Field(15, ge=5, le=500)
-    """Residual returns that a crash measure needs."""
+    """The fewest days of that regression's residuals from which crash risk is measured."""
     newey_west_lags: int = Field(12, ge=0, le=60)
     """Lags, in months, of the errors in Tables 9-17 and 19-21."""
     min_stocks: int = Field(15, ge=5, le=5000)

@@ -30,15 +30,15 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         title: str,
         function: str,
         inputs: Mapping[str, Input],
-        *settings: str,
-        series: Sequence[str] = (),
+        *configured: str,
+        needs: Sequence[str] = (),
+        **settings: Any,
     ) -> Exhibit:
-        """`series` are the public series that it reads, itself or through the observed factors."""
-        function, needs = f"{__package__}.exhibits.{function}", ["index", *series]
-        threads = BOOTSTRAP_THREADS if "bootstrap_draws" in settings else 1
-        return Exhibit(
-            kind, title, function, inputs, picked(known, *settings), needs, PAPER, threads
-        )
+        """`configured` names settings of the section `ipca`. Every exhibit needs the index."""
+        function, needs = f"{__package__}.exhibits.{function}", ["index", *needs]
+        threads = BOOTSTRAP_THREADS if "bootstrap_draws" in configured else 1
+        settings |= picked(known, *configured)
+        return Exhibit(kind, title, function, inputs, settings, needs, PAPER, threads)
 
     table, figure = partial(entry, "table"), partial(entry, "figure")
     baseline = _fits("baseline")
@@ -59,27 +59,27 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         "table3": table("Panel Regression of Option Returns on Option Characteristics",
             "table3:table3", sample),
         "table4": table("IPCA Performance by Bins of Option Delta, Maturity, and VIX",
-            "table4:table4", baseline | sample | vix, "max_factors", series=["vix"]),
+            "table4:table4", baseline | sample | vix, "max_factors", needs=["vix"]),
         "table5": table("IPCA versus Observable Factor Models",
-            "table5:table5", observed, "max_factors", "pca_min_observations", series=equity),
+            "table5:table5", observed, "max_factors", "pca_min_observations", needs=equity),
         "table6": table("IPCA Portfolio Alphas",
             "table6:table6", baseline, "max_factors", "target_volatility"),
         "table7": table("Out-of-Sample Performance",
             "table7:table7", baseline, "max_factors", "forecast_start_share"),
         "table8": table("Out-of-Sample Factor Portfolio Sharpe Ratios",
-            "table8:table8", observed, *tangency, series=equity),
+            "table8:table8", observed, *tangency, needs=equity),
         "table9": table("Managed Portfolio Alphas - IPCA vs. Observable Factors",
-            "table9:table9", observed, *alphas, series=equity),
+            "table9:table9", observed, *alphas, needs=equity),
         "table10": table("IPCA Factor Summary Statistics",
-            "table10:table10", observed, *regression, *regimes, series=["vix", "recession"]),
+            "table10:table10", observed, *regression, *regimes, needs=["vix", "recession"]),
         "table11": table("IPCA Factors versus Option Return Factors",
             "tables11_12:table11", observed, *regression),
         "table12": table("IPCA Factors and the Dynamics & Liquidity of the Underlying",
-            "tables11_12:table12", observed, *regression, series=["vix", "intermediary"]),
+            "tables11_12:table12", observed, *regression, needs=["vix", "intermediary"]),
         "table13": table("IPCA Instrument Significance",
             "table13:table13", baseline, "factors", *draws),
         "table14": table("Comparison of IPCA against a No-Arbitrage Model at Daily Frequency",
-            "table14:table14", _fits("daily") | vix | daily, "max_factors", series=["vix"]),
+            "table14:table14", _fits("daily") | vix | daily, "max_factors", needs=["vix"]),
         "tableB1": table("IPCA Performance - Robustness: Characteristics",
             performance, _fits("decomposition"), "max_factors"),
         "tableB2": table("IPCA Performance - Robustness: Longer Maturities",
@@ -92,10 +92,10 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         "figure1": figure("Open Interest and Volume of Index Options",
             "figure1:figure1", {"returns": [f"ipca/returns/monthly/{year}" for year in years]}),
         "figure2": figure("Test of Mean-Variance Efficiency using Managed Portfolios",
-            "figures2_3:figure2", observed, *alphas, series=equity),
+            "figures2_3:figure2", observed, *alphas, needs=equity),
         "figure3": figure(
             "Test of Unconditional Mean-Variance Efficiency using Double Sorted Portfolios",
-            "figures2_3:figure3", observed | sample, *alphas, series=equity),
+            "figures2_3:figure3", observed | sample, *alphas, needs=equity),
         "figure4": figure("Plots of Loadings Γβ", "figures4_5:figure4", baseline, "factors"),
         "figure5": figure("IPCA Factor Exposure by Level of Moneyness",
             "figures4_5:figure5", baseline | sample, "factors"),

@@ -32,8 +32,8 @@ class Ipca(Section):
     leverage_trim: float = Field(0.01, ge=0, le=0.25)
     """Share trimmed from each tail of embedded leverage."""
     leverage_trim_within: Literal["date", "sample"] = "date"
-    """Whether leverage is trimmed within each date or over the whole sample. The second looks
-    ahead, and as_published selects it."""
+    """With `date`, extreme leverage is trimmed on each date alone. With `sample`, which
+    as_published selects, the limits come from all dates, and so use later data."""
     scaling: Literal["rank", "minmax"] = "rank"
     """Whether rank or minmax maps characteristics to [-0.5, 0.5] within each date."""
     factors: int = Field(3, ge=1, le=6)
@@ -44,8 +44,8 @@ class Ipca(Section):
     """Draws of the alpha and characteristic tests. null means the paper's 1,000, or 100 on the
     simulated market, to keep that run short."""
     factor_weights: Literal["market_value", "equal"] = "market_value"
-    """Options in the betting-against-beta and straddle factors are weighted by market_value, which
-    needs open interest, or are equal."""
+    """How options are weighted in the betting-against-beta and straddle factors: `market_value`,
+    which needs open interest, or `equal`."""
     newey_west_lags: int = Field(4, ge=0, le=24)
     """Lags in time-series t-statistics."""
     pca_min_observations: int = Field(6, ge=2, le=12)
@@ -65,8 +65,8 @@ class Ipca(Section):
     vix_regime_share: float = Field(0.25, gt=0, lt=0.5)
     """Share of the months in each of the low and high VIX regimes."""
     surface: Literal["vendor", "quotes"] = "vendor"
-    """With vendor, Table 14 uses the source's volatility surface if it has one. With quotes, it
-    always fits its own."""
+    """With `vendor`, Table 14 uses the source's volatility surface if it has one. With `quotes`,
+    it fits a surface to the option quotes instead."""
 
     @model_validator(mode="after")
     def _main_model_is_fitted(self) -> Self:
