@@ -31,6 +31,7 @@ rule chains:
             rules.activity.output.activity, year=years_around(wildcards, [-1, 0])
         ),
         members=market("members", [0], optional=True),
+        dividends=market("dividends", [-1, 0], optional=True),
         # December's windows lead up to announcements in the next year.
         earnings=branch(
             lambda wildcards: bool(wildcards.sample), then=market("earnings", [0, 1]), otherwise=[]

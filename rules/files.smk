@@ -7,7 +7,7 @@ include: "functions/files.smk"
 
 
 FILES = config["files"]
-GIVEN = ["underlying", "date", "expiry", "type", "style", "spot", "rate", "dividend_yield"]
+GIVEN = ["underlying", "date", "expiry", "type", "style", "spot", "rate", "dividend_yield", "time"]
 PARSED = f"{DATA}/parsed"
 
 
@@ -53,7 +53,7 @@ if "quotes" in USERS_FILES:
         resources:
             **limits(megabytes=3000, minutes=60),
         params:
-            settings=tracked("files/quote_year.py"),
+            settings=tracked("files/quote_year.py", spot=FILES["spot"], futures=FILES["futures"]),
         script:
             "../scripts/files/quote_year.py"
 

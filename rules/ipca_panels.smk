@@ -41,6 +41,7 @@ rule ipca_returns:
             vendor_greeks=IPCA["greeks"] == "vendor",
             max_bidless_ask=IPCA["max_bidless_ask"],
             pay_dividends=IPCA["hedge_dividends"] and not config["as_published"],
+            checks=not config["as_published"],
         ),
     script:
         "../scripts/ipca_paper/returns.py"

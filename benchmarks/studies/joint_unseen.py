@@ -10,7 +10,7 @@ from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.tables import CHAIN_KEYS
 from optrisk.options.chains import Chains
-from optrisk.options.forwards import implied_forwards
+from optrisk.options.parity import implied_forwards
 
 SEEN, FEWEST = 8, 12
 EVERY = 4  # One chain in so many is used.

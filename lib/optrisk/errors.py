@@ -15,3 +15,7 @@ class InsufficientData(OptriskError):
 
 class FitError(OptriskError):
     """A model could not be fitted. The message says why."""
+
+
+class ChainError(InputError, FitError):
+    """A chain's quotes contradict its inputs or each other, so no model can be fitted to them."""

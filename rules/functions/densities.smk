@@ -15,4 +15,6 @@ def chain_settings(wildcards):
     settings = {name: config[name] for name in ("index", "filters", "stocks", "as_published")}
     for name in ("horizon_days", "earnings_days" if wildcards.sample else "every_day"):
         settings[name] = config["density"][name]
-    return tracked("densities/chains.py", **settings)
+    return tracked(
+        "densities/chains.py", futures=SOURCE == "files" and config["files"]["futures"], **settings
+    )

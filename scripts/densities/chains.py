@@ -7,7 +7,9 @@ from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
     given, made = snakemake.input, snakemake.output
-    tables = (read_parquet(f) if f else None for f in (given.members, given.earnings))
+    tables = (
+        read_parquet(f) if f else None for f in (given.members, given.earnings, given.dividends)
+    )
     sample = YearSample(
         int(snakemake.wildcards.year), read_parquet(given.activity), *tables, **settings
     )

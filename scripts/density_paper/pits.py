@@ -25,7 +25,7 @@ with job(snakemake) as settings:
         pc.field(key).isin(pa.array(shown[key].drop_duplicates())) for key in KEYS
     )
     densities = {
-        method: read_parquet(years, [*CHAIN_KEYS, "x", "pdf"], underlyings & dates)
+        method: read_parquet(years, [*CHAIN_KEYS, "x", "pdf", "spot_gap"], underlyings & dates)
         for method, years in files.items()
     }
     write_parquet(pits.pits(shown, densities), snakemake.output.pits)

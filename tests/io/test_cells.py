@@ -76,3 +76,35 @@ def test_tickers():
     written = ["NA", "TRUE", "brk.b", "^VIX", "$SPX", "^GSPC", "BACpB", "heston_1", "=1+1"]
     read = ["NA", "TRUE", "BRK.B", "VIX", "SPX", "SPX", "BACpB", "heston_1", "=1+1"]
     assert list(map(labels.ticker, written)) == read
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds", "hours_ahead"),
+    [
+        ("15:45", 56700, None),
+        ("3:45:10.5 PM", 56710.5, None),
+        ("12:05am", 300, None),
+        ("12:05 p.m. ET", 43500, None),
+        ("20:00 ET", 72000, None),
+        ("20:00 America/New_York", 72000, None),
+        ("8:00 PT", 28800, None),
+        ("2024-03-15T20:00:00Z", 72000, 0),
+        ("2024-03-15 20:00:00+05:30", 72000, 5.5),
+        ("2024-03-15 20:00:00 -0330", 72000, -3.5),
+        ("Fri Mar 15 2024 20:00:00 GMT+0100 (CET)", 72000, 1),
+        ("December 12, 2022 at 8:30 PM EST", 73800, -5),
+        ("Oct 15 2018 @ 20:00 ET", 72000, None),
+        ("15MAR24:09:30:00", 34200, None),
+        ("01/02/24 0:00", 0, None),
+    ],
+)
+def test_times_of_day(text, seconds, hours_ahead):
+    offset = None if hours_ahead is None else datetime.timedelta(hours=hours_ahead)
+    assert cells.time_of_day(text) == (datetime.timedelta(seconds=seconds), offset)
+
+
+def test_a_time_may_be_absent_but_not_wrong():
+    assert [cells.time_of_day(text) for text in ("", "N/A", "2024-03-15", "1/2/24")] == [None] * 4
+    for text in ("25:00", "10:61", "13:00 PM", "2024-03-15 10:00:7", "1545", "Mar 15 10:00:00"):
+        with pytest.raises(ValueError, match="time of day"):
+            cells.time_of_day(text)

@@ -120,3 +120,14 @@ def test_a_zoned_time_keeps_its_local_date(tmp_path):
         frame = pd.DataFrame({"date": [pd.Timestamp(2024, 3, 4, hour, tz=zone)]})
         table = read(tmp_path, frame.to_parquet(), columns=[Column("date", "date")])
         assert table["date"][0] == pd.Timestamp("2024-03-04")
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_times_are_kept_through_a_change_of_the_clocks(tmp_path, zone):
+    times = pd.date_range("2024-11-03", periods=4, freq="h", tz=zone, unit="us")
+    frame, columns = pd.DataFrame({"date": times}), [Column("date", "datetime")]
+    for content in (frame.to_csv(index=False), frame.to_parquet()):
+        found = pd.DatetimeIndex(read(tmp_path, content, columns=columns)["date"], name=None)
+        assert list(found) == list(times.tz_convert("UTC") if zone else times)
+    with pytest.raises(InputError, match=r"line 3.*no offset from UTC"):
+        read(tmp_path, "date\n2024-11-03T10:00Z\n2024-11-03T11:00\n", columns=columns)

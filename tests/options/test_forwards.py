@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optrisk.options.forwards import implied_forwards
+from optrisk.options.parity import implied_forwards
 from support.joint_chains import chains, quotes
 
 

@@ -29,11 +29,17 @@ def command(
     rate: Annotated[float | None, Option(help="Annual, continuous, decimal: 0.04.")] = None,
     date: Annotated[str | None, Option(help="The quote date, YYYY-MM-DD.")] = None,
     expiry: Annotated[str | None, Option(help="The expiry date, YYYY-MM-DD.")] = None,
+    time: Annotated[
+        str | None, Option(help="The time of the quotes, HH:MM, if not the close.")
+    ] = None,
     type: Annotated[str | None, Option(help="C or P.")] = None,
     style: Annotated[str | None, Option(help="A (American) or E (European).")] = None,
     dividend_yield: Annotated[float | None, Option(help="Annual, continuous, decimal.")] = None,
     dividends: Annotated[Path | None, Option(help="A table: underlying, ex_date, amount.")] = None,
     underlying: Annotated[str | None, Option(help="The underlying's symbol.")] = None,
+    futures: Annotated[
+        bool, Option("--futures", help="The underlying is a futures price.")
+    ] = False,
     column: Annotated[
         list[str] | None, Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
     ] = None,
@@ -51,6 +57,7 @@ def command(
     from tqdm import tqdm
 
     from optrisk.density.folder import write_rnd_folder
+    from optrisk.market.reading.given import Notes
     from optrisk.market.reading.quotes import Given, read_quotes
     from optrisk.market.reading.stock_tables import read_dividends
     from optrisk.market.tables import chain_starts
@@ -61,6 +68,7 @@ def command(
         rate=rate,
         date=date,
         expiry=expiry,
+        time=time,
         type=type,
         style=style,
         dividend_yield=dividend_yield,
@@ -86,15 +94,16 @@ def command(
     ):
         outcome = write_rnd_folder(
             read.quotes,
-            read.skipped,
             out,
             [(method_named(name), {"solver": solver} if name == "cgp" else {}) for name in names],
             schedule,
+            futures,
+            notes := Notes(),
             progress=bar.update,
             tail_level=tail_level,
             jobs=jobs or cpu_count(),
         )
-    echo("\n".join(_summary(outcome, names)))
+    echo("\n".join([*notes.sentences(), *_summary(outcome, names)]))
     echo(f"Wrote {', '.join(outcome.files)} in {out}")
 
 
@@ -117,6 +126,8 @@ def _column_map(pairs: list[str]) -> dict[str, str]:
 
 
 def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
+    from optrisk.density.quality import QUALITIES
+
     metrics, skipped = outcome.metrics, outcome.skipped
     shown = {
         name: count for name, count in outcome.dropped.items() if count or "not applied" in name
@@ -133,8 +144,11 @@ def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
         if fits.empty:
             line += f" ({reasons['reason'].mode().iloc[0]})"
         lines.append(line)
+        doubted = fits["quality"].value_counts().drop("ok", errors="ignore")
+        lines += [f"  {n:>9,}  quality {word}: {QUALITIES[word]}" for word, n in doubted.items()]
     if 0 < len(metrics) <= ROWS_SHOWN:
-        columns = ["underlying", "expiry", "method", "forward", "vol", "skew", "kurt", "var", "es"]
+        columns = ["underlying", "expiry", "method", "spot", "forward", "vol", "skew", "kurt"]
+        columns += ["var", "es", "quality"]
         lines.append(
             metrics[columns].to_string(index=False, float_format="{:.4f}".format, na_rep="")
         )

@@ -17,24 +17,40 @@ from optrisk.arrays import Bools, Floats
 from optrisk.density.batch import Estimator, Fits
 from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
+from optrisk.density.quality import QUALITIES, quality_codes, screened_share
 from optrisk.errors import FitError, InputError
 from optrisk.io.section import Section, explain
 from optrisk.market.filters import filter_quotes
 from optrisk.market.settings import Filters
-from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, is_in_chain_order
+from optrisk.market.tables import (
+    CHAIN_KEYS,
+    DAYS_PER_YEAR,
+    QUOTE_ORDER,
+    SCHEMAS,
+    chain_starts,
+    is_in_chain_order,
+)
 from optrisk.options.chains import Chains
-from optrisk.options.forwards import implied_forwards
+from optrisk.options.day import with_market
 
 PAPER_FILTERS = Filters()
 BATCH_SIZE = 128
 MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
+MOST_SCREENED = 0.45
+# How far a fit may move the forward: standard errors, and at least this share.
+FORWARD_ERRORS, FORWARD_SLACK = 4.0, 0.015
 
 RESULT_KEYS = [*CHAIN_KEYS, "method"]
 SKIPPED_COLUMNS = [*RESULT_KEYS, "reason"]
 BANDS = [f"{metric}_{end}" for metric in ("var", "es", "vol", "skew") for end in ("low", "high")]
 _NUMBERS = ["forward", "discount", *METRICS, "raw_mass", *BANDS, "repriced", "screened"]
 _KEY_FIELDS = [*(SCHEMAS["quotes"].field(key) for key in CHAIN_KEYS), ("method", pa.string())]
-METRIC_SCHEMA = pa.schema([*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS)])
+FIRST_METRICS = pa.schema([*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS)])
+# Columns that are newer than the first release go after all of its columns.
+_NUMBERS += ["spot", "spot_gap", "days", "kurt_low", "kurt_high"]
+METRIC_SCHEMA = pa.schema(
+    [*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS), ("quality", pa.string())]
+)
 DENSITY_SCHEMA = pa.schema(
     [
         *_KEY_FIELDS,
@@ -70,6 +86,7 @@ def fit_chains(
 ) -> Fitted:
     """Fit every chain in `quotes`, which has the columns of the quotes table, in any order.
 
+    Unless they come from `with_market`, the day's market is worked out here.
     `filters` do not apply to a method that screens quotes itself. `progress` is told of each
     further number of chains done. `options` are the method's own settings.
     """
@@ -78,7 +95,12 @@ def fit_chains(
     size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
     if not is_in_chain_order(quotes, chain_starts(quotes)):
         quotes = quotes.sort_values(QUOTE_ORDER)
-    failures, dropped = [], {}
+    quotes = with_market(quotes, dividends)
+    is_sound = (quotes["fault"] == "").to_numpy()
+    refused = quotes.loc[~is_sound, [*CHAIN_KEYS, "fault"]].drop_duplicates()
+    failures, dropped = [refused.rename(columns={"fault": "reason"})], {}
+    quotes = quotes if is_sound.all() else quotes[is_sound]
+    progress(len(refused))
     if filters and not method.takes_raw_quotes:
         filtered = filter_quotes(quotes, filters)
         quotes, dropped = filtered.quotes, dict(filtered.dropped)
@@ -101,7 +123,10 @@ def fit_chains(
     skipped = (
         pd.concat(failures).assign(method=method.name)[SKIPPED_COLUMNS].astype({"reason": str})
     )
-    numbers, curves = _successes(parts, [*_NUMBERS, *method.columns])
+    numbers, curves = _successes(parts, [*_NUMBERS, "quality", *method.columns])
+    numbers["quality"] = pd.array(
+        np.array(list(QUALITIES))[numbers["quality"].to_numpy(int)], "str"
+    )
     return Fitted(
         metrics=keys[~failed].reset_index(drop=True).join(numbers),
         curves=curves,
@@ -132,15 +157,11 @@ def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
 
 def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float) -> list[Fits]:
     """Fit a batch; if one chain would stop it, halve the batch until that chain is alone."""
-    if np.any(chains.years <= 0):
-        reason = "expires on its quote date"
-    elif np.diff(chains.starts).max() > MAX_QUOTES:
+    if np.diff(chains.starts).max() > MAX_QUOTES:
         reason = f"has more than {MAX_QUOTES:,} quotes"
     else:
         try:
-            forward, discount = implied_forwards(chains)
-            priced = replace(chains, forward=forward, discount=discount)
-            return [_measured(priced, estimator(priced), tail_level)]
+            return [_measured(chains, _for_any_yield(chains, estimator), tail_level)]
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             reason = f"numerical failure: {error}"
         except FitError as error:
@@ -151,9 +172,23 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
     return [fits for half in halves for fits in _fit_around_failures(half, estimator, tail_level)]
 
 
+def _for_any_yield(chains: Chains, estimator: Estimator) -> Fits:
+    """Fit. Where the yield is unknown, widen the bands to hold those of a fit at a high one."""
+    fits = estimator(chains)
+    ends = {"_low": np.fmin, "_high": np.fmax}
+    bands = [(name, ends[end]) for name in fits.columns for end in ends if name.endswith(end)]
+    for i in np.flatnonzero(chains.lowest_forward < chains.forward) if bands else ():
+        chain = chains.part(i, i + 1)
+        other = estimator(replace(chain, forward=chain.lowest_forward))
+        for name, outer in bands if not other.reasons[0] else ():
+            fits.columns[name][i] = outer(fits.columns[name][i], other.columns[name][0])
+    return fits
+
+
 def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     """Normalise the densities, add their metrics, and fail any that is not finite."""
-    columns = {"forward": chains.forward, "discount": chains.discount}
+    columns = {name: getattr(chains, name) for name in ("forward", "discount", "spot", "spot_gap")}
+    columns["days"] = (chains.years * DAYS_PER_YEAR).round(6)
     curves = {}
     if fits.x is not None and fits.pdf is not None:
         x = np.ascontiguousarray(fits.x)
@@ -163,14 +198,28 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
         columns["raw_mass"] = mass
     columns |= fits.columns
     finite = np.all([np.isfinite(columns[name]) for name in METRICS if name in columns], axis=0)
-    reasons = [
-        reason or ("" if is_finite else "the fit has no finite moments")
-        for reason, is_finite in zip(fits.reasons, finite, strict=True)
-    ]
+    slack = np.exp(np.maximum(FORWARD_ERRORS * chains.forward_error, FORWARD_SLACK))
+    forward, screened = columns["forward"], columns.get("screened", np.zeros(len(chains)))
+    failures = {
+        "the fit has no finite moments": ~finite,
+        "so many quotes contradict the rest, or the spot, that the fit cannot be trusted. Check "
+        "that they are of one underlying and time, in the unit of the strikes": screened_share(
+            chains, screened
+        )
+        >= MOST_SCREENED,
+        "its prices need a forward that the spot and the dividends rule out. Give the unadjusted "
+        "spot at the time of the quotes, and any dividend or yield": (
+            forward > chains.forward * slack
+        )
+        | (forward < chains.lowest_forward / slack),
+    }
+    found = np.select(list(failures.values()), list(failures), "").tolist()
+    reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]
     prices = np.full(len(chains.strike), np.nan)
     if fits.prices is not None:
         prices = np.where(_succeeded(reasons)[chains.chain_of_quote], fits.prices, np.nan)
         columns["repriced"] = _repriced_share(chains, prices, columns["forward"])
+    columns["quality"] = quality_codes(chains, columns)
     return Fits(reasons, prices=prices, columns=columns, curves=curves)
 
 

@@ -1,20 +1,23 @@
 """The output folder of `optrisk rnd`: every chain by every method, fitted or explained."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from optrisk.density.fit import SKIPPED_COLUMNS, Fitted
+from optrisk.density.fit import Fitted
 from optrisk.density.method import Method
 from optrisk.density.result import Density
 from optrisk.density.store import Outcome, fit_and_write
 from optrisk.io.atomic import atomic
 from optrisk.io.storage import write_csv
+from optrisk.market.reading.given import Notes
 from optrisk.market.tables import CHAIN_KEYS, chain_starts
+from optrisk.options.day import with_market
 
 PICTURE = "densities.png"
 MAX_CHAINS_DRAWN = 12
@@ -23,19 +26,22 @@ CHAINS_AT_ONCE = 10_000  # Bounds the densities held in memory.
 
 def write_rnd_folder(
     quotes: pd.DataFrame,
-    unreadable: pd.DataFrame,
     folder: Path,
     methods: Sequence[tuple[Method, Mapping[str, Any]]],
     dividends: pd.DataFrame | None,
+    futures: bool,
+    notes: Notes,
     **shared: Any,
 ) -> Outcome:
     """Fit `methods`, each with its options. Earlier files stay until all new ones are whole.
 
-    `unreadable` lists the chains that the reader left out, with their reasons.
+    `notes` is told what the day's market infers or replaces.
     """
     starts = chain_starts(quotes)
-    cuts = [*starts[:-1:CHAINS_AT_ONCE], len(quotes)]
-    pieces = ((quotes.iloc[first:stop], dividends) for first, stop in pairwise(cuts))
+    pieces = (
+        (with_market(piece, dividends, futures=futures, notes=notes), dividends)
+        for piece in _whole_days(quotes, starts)
+    )
     drawn: list[Fitted] = []
     if len(starts) - 1 <= MAX_CHAINS_DRAWN:
         shared["on_fit"] = drawn.append
@@ -45,9 +51,8 @@ def write_rnd_folder(
             for name in ("metrics.csv", "densities.parquet", "skipped.csv")
         }
         outcome = fit_and_write(pieces, methods, files["densities.parquet"], **shared)
-        unread = [unreadable.assign(method=method.name)[SKIPPED_COLUMNS] for method, _ in methods]
         outcome.metrics = _by_chain([outcome.metrics])
-        outcome.skipped = _by_chain([*unread, outcome.skipped])
+        outcome.skipped = _by_chain([outcome.skipped])
         write_csv(outcome.metrics, files["metrics.csv"])
         write_csv(outcome.skipped, files["skipped.csv"])
         outcome.files = list(files)
@@ -57,6 +62,14 @@ def write_rnd_folder(
     if PICTURE not in outcome.files:
         (folder / PICTURE).unlink(missing_ok=True)  # It would show an earlier run's chains.
     return outcome
+
+
+def _whole_days(quotes: pd.DataFrame, starts: np.ndarray) -> Iterator[pd.DataFrame]:
+    """About `CHAINS_AT_ONCE` chains at a time, never splitting an underlying's day."""
+    first_chains = np.flatnonzero(~quotes[["underlying", "date"]].iloc[starts[:-1]].duplicated())
+    _, chosen = np.unique(first_chains // CHAINS_AT_ONCE, return_index=True)
+    cuts = [*starts[first_chains[chosen]], len(quotes)]
+    return (quotes.iloc[first:stop] for first, stop in pairwise(cuts))
 
 
 def _by_chain(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -8,11 +8,13 @@ import pandas as pd
 from optrisk.density.fit import PAPER_FILTERS, fit_chains
 from optrisk.density.registry import DEFAULT_METHOD, method_named
 from optrisk.density.result import Density
-from optrisk.errors import FitError, InputError
+from optrisk.errors import ChainError, FitError, InputError
+from optrisk.market.reading.given import Notes
 from optrisk.market.reading.quotes import Given, tidy_quotes
 from optrisk.market.reading.stock_tables import tidy_dividends
 from optrisk.market.settings import Filters
 from optrisk.market.tables import chain_starts
+from optrisk.options.day import with_market
 
 
 def fit_density(
@@ -22,6 +24,7 @@ def fit_density(
     dividends: pd.DataFrame | None = None,
     tail_level: float = 0.1,
     filters: Filters | None = PAPER_FILTERS,
+    futures: bool = False,
     **options: Any,
 ) -> Density:
     """Fit the risk-neutral density of one underlying, date and expiry.
@@ -33,8 +36,10 @@ def fit_density(
         dividends: Discrete dividends, with `ex_date` and `amount`.
         tail_level: The level of VaR and ES in `metrics`, and of their bands.
         filters: The paper's sample filters, or None for none. They never apply to `joint`.
+        futures: Whether the underlying is a futures price.
         options: Values for columns that `chain` lacks (`spot=`, `rate=`, `date=`, `expiry=`,
-            `type=`, `style=`, `dividend_yield=`, `underlying=`), and the method's own settings.
+            `time=`, `type=`, `style=`, `dividend_yield=`, `underlying=`), and the method's own
+            settings.
 
     Raises:
         InputError: The quotes or options are wrong.
@@ -52,8 +57,11 @@ def fit_density(
         )
     if dividends is not None:
         dividends = tidy_dividends(dividends, tidy.quotes["underlying"].iloc[0])
+    quotes = with_market(tidy.quotes, dividends, futures=futures, notes=(notes := Notes()))
+    if fault := quotes["fault"].iloc[0]:
+        raise ChainError(f"This chain cannot be fitted: {fault}.")
     fitted = fit_chains(
-        tidy.quotes,
+        quotes,
         method_named(method),
         filters=filters,
         dividends=dividends,
@@ -65,5 +73,5 @@ def fit_density(
             f"Method {method} cannot fit this chain: {fitted.skipped['reason'].iloc[0]}."
         )
     density = Density.from_fitted(fitted, 0)
-    density.notes = tuple(tidy.notes)
+    density.notes = (*tidy.notes, *notes.sentences())
     return density

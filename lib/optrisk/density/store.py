@@ -8,13 +8,20 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from optrisk.density.fit import DENSITY_SCHEMA, METRIC_SCHEMA, SKIPPED_COLUMNS, Fitted, fit_chains
+from optrisk.density.fit import (
+    DENSITY_SCHEMA,
+    FIRST_METRICS,
+    METRIC_SCHEMA,
+    SKIPPED_COLUMNS,
+    Fitted,
+    fit_chains,
+)
 from optrisk.density.method import Method
 from optrisk.io.atomic import PathLike
 from optrisk.io.storage import write_tables
 from optrisk.market.tables import to_arrow
 
-_BOTH = pa.unify_schemas([METRIC_SCHEMA, DENSITY_SCHEMA])
+_BOTH = pa.unify_schemas([FIRST_METRICS, DENSITY_SCHEMA, METRIC_SCHEMA])
 
 
 @dataclass

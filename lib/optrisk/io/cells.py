@@ -24,7 +24,17 @@ _CURRENCY = re.compile(r"[$€£] ?| [$€£]")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_TIME = r"(?:(?:[t :]|, | at | @ )\d{1,2}:\d\d.*)?"
+# SAS joins date and time with a colon; in "Mar 15 10:00:00" the 10 is no year.
+_TIME = r"(?:(?:[t ]|(?<! \d\d):|, | at | @ )(?P<time>\d{1,2}:\d\d.*))?"
+_CLOCK = re.compile(
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?"
+    r"(?: ?(?P<half>[ap])\.?m?\b\.?)?"
+    r"(?: ?(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?"
+    r"(?: ?[(\[]?(?P<zone>[a-z][a-z_/. ]*)[)\]]?)?"
+)
+# Hours ahead of UTC. A name such as ET or Europe/Paris has no one offset.
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "est": -5, "edt": -4}
+_ZONES |= {"cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _DATES = [
     re.compile(_WEEKDAY + pattern + _TIME)
@@ -121,7 +131,7 @@ def day(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     words = _plain(cell)
     if words in _EMPTY:
         return None
-    match = next(filter(None, (pattern.fullmatch(words) for pattern in _DATES)), None)
+    match = _date_match(words)
     if match is None:
         raise ValueError("is not a date; write dates as YYYY-MM-DD")
     parts = match.groupdict()
@@ -151,6 +161,44 @@ def month(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     return date
 
 
+def time_of_day(cell: str) -> tuple[datetime.timedelta, datetime.timedelta | None] | None:
+    """The time since midnight, and the offset from UTC if one is written; None without a time.
+
+    The time stands alone or after a date. Z, UTC and EST are offsets, but ET is not.
+    """
+    words = _plain(cell)
+    date = _date_match(words)
+    written = date["time"] if date else words
+    if written is None or written in _EMPTY:
+        return None
+    problem = "has no readable time of day; write times as HH:MM:SS"
+    clock = _CLOCK.fullmatch(written.replace("−", "-"))
+    if clock is None or (clock["half"] and int(clock["hour"]) > 12):
+        raise ValueError(problem)
+    hour = int(clock["hour"])
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    seconds = float((clock["second"] or "0").replace(",", "."))
+    time = datetime.timedelta(hours=hour, minutes=int(clock["minute"]), seconds=seconds)
+    if time > datetime.timedelta(days=1):
+        raise ValueError(problem)
+    if clock["sign"]:
+        size = datetime.timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        return time, -size if clock["sign"] == "-" else size
+    hours = _ZONES.get(clock["zone"])
+    return time, None if hours is None else datetime.timedelta(hours=hours)
+
+
+def moment(cell: str, order: DateOrder | None = None) -> datetime.datetime | None:
+    """The date with its time, or at midnight. It is in UTC if the cell has an offset."""
+    date = day(cell, order)
+    if date is None:
+        return None
+    time, offset = time_of_day(cell) or (datetime.timedelta(), None)
+    local = datetime.datetime.combine(date, datetime.time()) + time
+    return local if offset is None else (local - offset).replace(tzinfo=datetime.UTC)
+
+
 def accepts(parse: Callable[[str], object], cell: str) -> bool:
     try:
         parse(cell)
@@ -159,6 +207,10 @@ def accepts(parse: Callable[[str], object], cell: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _date_match(words: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(words) for pattern in _DATES)), None)
 
 
 def _fits_marks(cell: str) -> list[bool]:

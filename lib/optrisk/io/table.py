@@ -24,9 +24,13 @@ from optrisk.io.cells import DateOrder, fold
 from optrisk.io.formats import open_source
 from optrisk.io.source import Source
 
-Kind = Literal["number", "date", "month", "text", "label", "auto"]
+Kind = Literal["number", "date", "datetime", "month", "text", "label", "auto"]
 
-_DATE_PARSERS: dict[str, Callable[..., Any]] = {"date": cells.day, "month": cells.month}
+_DATE_PARSERS: dict[str, Callable[..., Any]] = {
+    "date": cells.day,
+    "datetime": cells.moment,
+    "month": cells.month,
+}
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _PROBED_CELLS = 200
 
@@ -36,7 +40,9 @@ class Column:
     """A column to read. Headers match in any letter case, spacing and punctuation.
 
     Numbers become float64 and dates datetime64[us]. `text` becomes str, and `label`, for text
-    with few values, a categorical. `auto` takes the kind that most of the first cells have.
+    with few values, a categorical. `date` drops a time of day. `datetime` keeps it: as written, or
+    as zoned times in UTC if the cells have offsets. `auto` takes the kind that most of the first
+    cells have, and keeps times.
     """
 
     name: str
@@ -59,6 +65,7 @@ class InputTable:
         self.name, self.header, self.title = source.name, source.header, source.title
         self._source = source
         self._date_order = date_order
+        self._is_zoned: dict[str, bool] = {}  # By column of times, from its first cell.
 
     def find(self, *spellings: str) -> int | None:
         """The position of the first of `spellings` that the header has."""
@@ -146,6 +153,8 @@ class InputTable:
         if column.kind == "date" and (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
             local = pc.local_timestamp(array) if getattr(kind, "tz", None) else array
             return local.cast(pa.date32()).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+        if column.kind == "datetime" and pa.types.is_timestamp(kind):
+            return array.cast(pa.timestamp("us", kind.tz and "UTC"), safe=False).to_pandas().array
         if column.kind == "number" and self._source.point == "." and not column.percent:
             with contextlib.suppress(pa.ArrowException):
                 array[:_PROBED_CELLS].cast(pa.float64(), safe=False)  # Failing late is slow.
@@ -170,7 +179,24 @@ class InputTable:
             return labels(values, codes)
         if column.kind == "text":
             return pd.array([*values, None], "str")[codes]
+        if column.kind == "datetime":
+            return self._times(label, values, codes, texts, rows)
         return spread(values, codes, "float64" if column.kind == "number" else "datetime64[us]")
+
+    def _times(
+        self, label: str, values: list[Any], codes: np.ndarray, texts: list[str], rows: pd.Index
+    ) -> Any:
+        """Times with and without an offset cannot be put in one order."""
+        for code, value in enumerate(values):
+            is_zoned = value is not None and value.tzinfo is not None
+            if value is not None and is_zoned != self._is_zoned.setdefault(label, is_zoned):
+                problem = f"has {'an' if is_zoned else 'no'} offset from UTC, unlike earlier rows"
+                fix = "give every time an offset, or none"
+                cell = pd.Series(texts[code], rows)
+                self.refuse(codes == code, cell, f"{label} '{{}}' {problem}; {fix}")
+        plain = [value and value.replace(tzinfo=None) for value in values]
+        times = pd.array(spread(plain, codes, "datetime64[us]"))
+        return times.tz_localize("UTC") if self._is_zoned.get(label) else times
 
     def _parser(self, column: Column, texts: list[str]) -> Callable[[str], Any]:
         if column.kind == "number":
@@ -188,7 +214,7 @@ class InputTable:
             typed = replace(column, kind=kind)
             parse = self._parser(typed, sample)
             if 2 * sum(cells.accepts(parse, cell) for cell in sample) >= len(sample):
-                return typed
+                return replace(column, kind="datetime") if kind == "date" else typed
         return replace(column, kind="text")
 
     def _proven_order(self, columns: list[Column], positions: list[int]) -> DateOrder:

@@ -16,6 +16,7 @@ DAYS_PER_YEAR = 365.0
 CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
 QUOTE_ORDER = ["date", "underlying", "expiry", "settlement", "type", "strike"]
 VENDOR_GREEKS = ["implied_vol", "delta", "gamma", "vega", "theta"]
+HOURS = ["quote_hour", "expiry_hour"]  # Since midnight on the exchange's clock, where known.
 
 _TEXT, _DATE, _NUMBER = pa.string(), pa.timestamp("us"), pa.float64()
 
@@ -36,7 +37,7 @@ SCHEMAS = {
         volume=_NUMBER,
         open_interest=_NUMBER,
         contract_id=_TEXT,
-        **dict.fromkeys(VENDOR_GREEKS, _NUMBER),
+        **dict.fromkeys([*VENDOR_GREEKS, *HOURS], _NUMBER),
     ),
     "prices": _schema(
         underlying=_TEXT,

@@ -6,14 +6,11 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Bools, Floats, Ints
-from optrisk.errors import InputError
 from optrisk.market.tables import (
     CHAIN_KEYS,
-    DAYS_PER_YEAR,
-    QUOTE_ORDER,
-    chain_starts,
-    is_in_chain_order,
 )
+from optrisk.options.day import MARKET_NUMBERS, with_market
+from optrisk.options.quote_arrays import QuoteArrays, dividends_due, numbers
 
 
 @dataclass
@@ -33,20 +30,22 @@ class Chains:
     bid: Floats
     ask: Floats
     mid: Floats
-    # One value a chain.
+    # One value a chain: the day's market.
     spot: Floats
     rate: Floats
     years: Floats
-    dividend_yield: Floats  # NaN where unknown
+    forward: Floats
+    forward_error: Floats  # The standard error of the log forward.
+    lowest_forward: Floats
+    discount: Floats
+    spot_gap: Floats
+    caution: np.ndarray
+    fault: np.ndarray  # Why the chain cannot be used; empty if it can.
     american: Bools
-    knows_dividends: Bools  # The dividend table covers this underlying, even with none due.
     dividend_starts: Ints
     # One value a dividend that goes ex after the date and by expiry.
     dividend_times: Floats
     dividend_amounts: Floats
-    # From rate and dividends alone, until `fit_chains` puts `implied_forwards` in their place.
-    forward: Floats
-    discount: Floats
 
     def __len__(self) -> int:
         return len(self.spot)
@@ -72,68 +71,26 @@ class Chains:
     def from_frame(cls, quotes: pd.DataFrame, dividends: pd.DataFrame | None = None) -> "Chains":
         """Unpack quotes that have the columns and order of the quotes table; refuse another order.
 
-        `dividends` has `underlying, ex_date, amount`, and `date` if the schedule is as known
-        on each quote date.
+        Unless they come from `with_market`, the day's market is worked out here.
         """
-        starts = chain_starts(quotes)
-        if not is_in_chain_order(quotes, starts):
-            raise InputError(
-                f"Chains need each contract once, sorted by {', '.join(QUOTE_ORDER)}, as "
-                "read_quotes gives them."
-            )
-        keys = quotes[CHAIN_KEYS].iloc[starts[:-1]].reset_index(drop=True)
-
-        def numbers(column: str) -> Floats:
-            return quotes[column].to_numpy(dtype=float, copy=True)
-
-        def per_chain(column: str) -> Floats:
-            return quotes[column].to_numpy(dtype=float)[starts[:-1]]
-
-        bid, ask = numbers("bid"), numbers("ask")
-        spot, rate, dividend_yield = (per_chain(c) for c in ("spot", "rate", "dividend_yield"))
-        years = _years(keys["date"], keys["expiry"])
-        known, owner, times, amounts = _dividends_due(keys, dividends)
-        paid = np.bincount(owner, amounts * np.exp(-rate[owner] * times), len(keys))
+        arrays, quotes = QuoteArrays.from_frame(quotes), with_market(quotes, dividends)
+        firsts = quotes.iloc[arrays.starts[:-1]]
+        keys = firsts[CHAIN_KEYS].reset_index(drop=True)
+        due, _ = dividends_due(keys, dividends)
+        fault = firsts["fault"].to_numpy(dtype=object)
+        market = {name: numbers(firsts, name) for name in ("spot", "rate", *MARKET_NUMBERS)}
+        for name in ("spot", "forward"):  # So that nothing is computed from a refused one.
+            market[name][fault != ""] = np.nan
         return cls(
             keys=keys,
             quotes=quotes,
-            starts=starts,
-            strike=numbers("strike"),
-            is_call=np.array(quotes["type"].array == "C"),
-            bid=bid,
-            ask=ask,
-            mid=0.5 * (bid + ask),
-            spot=spot,
-            rate=rate,
-            years=years,
-            dividend_yield=dividend_yield,
-            american=np.array(quotes["style"].array[starts[:-1]] == "A"),
-            knows_dividends=known,
-            dividend_starts=np.searchsorted(owner, np.arange(len(keys) + 1)),
-            dividend_times=times,
-            dividend_amounts=amounts,
-            forward=(spot - paid) * np.exp((rate - np.nan_to_num(dividend_yield)) * years),
-            discount=np.exp(-rate * years),
+            **arrays._asdict(),
+            mid=0.5 * (arrays.bid + arrays.ask),
+            **market,
+            american=np.array(firsts["style"].array == "A"),
+            caution=firsts["caution"].to_numpy(dtype=object),
+            fault=fault,
+            dividend_starts=due.starts,
+            dividend_times=due.times,
+            dividend_amounts=due.amounts,
         )
-
-
-def _years(start: pd.Series, end: pd.Series) -> Floats:
-    return (end.to_numpy() - start.to_numpy()) / np.timedelta64(1, "D") / DAYS_PER_YEAR
-
-
-def _dividends_due(
-    keys: pd.DataFrame, dividends: pd.DataFrame | None
-) -> tuple[Bools, Ints, Floats, Floats]:
-    """Which chains the table covers; then the chain, time and amount of each dividend due."""
-    if dividends is None or dividends.empty:
-        return np.zeros(len(keys), bool), np.empty(0, np.int64), np.empty(0), np.empty(0)
-    on = ["underlying", "date"] if "date" in dividends else ["underlying"]
-    pairs = keys.assign(chain=np.arange(len(keys))).merge(dividends, on=on)
-    due = pairs[(pairs["date"] < pairs["ex_date"]) & (pairs["ex_date"] <= pairs["expiry"])]
-    due = due.sort_values(["chain", "ex_date", "amount"])
-    return (
-        np.isin(np.arange(len(keys)), pairs["chain"]),
-        due["chain"].to_numpy(dtype=np.int64),
-        _years(due["date"], due["ex_date"]),
-        due["amount"].to_numpy(dtype=float, copy=True),
-    )

@@ -9,9 +9,8 @@ from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.storage import read_parquet
 from optrisk.market import calendar
-from optrisk.market.tables import DAYS_PER_YEAR
-from optrisk.options.chains import Chains
-from optrisk.options.forwards import implied_forwards
+from optrisk.market.tables import DAYS_PER_YEAR, chain_starts
+from optrisk.options.day import day_markets
 from optrisk.options.periods import cycle_datings, cycles_ahead
 from optrisk.pricing.black import implied_total_vols
 from optrisk.pricing.greeks import greeks
@@ -23,6 +22,7 @@ DEFECTS = [
     "No bid under a high ask",
     "Bid above ask",
     "No dividend yield or put-call pair",
+    "Chain contradicts its spot, rate or units",
     "Outside the no-arbitrage bounds",
     "No implied volatility",
 ]
@@ -56,33 +56,25 @@ def standard_contracts(quotes: pd.DataFrame, max_months: int) -> pd.DataFrame:
     return quotes[standard & (quotes["months"] <= max_months)].reset_index(drop=True)
 
 
-def with_carry(quotes: pd.DataFrame) -> pd.DataFrame:
-    """Add `years`, the `term_rate` and `term_yield` that price each chain, and the `day_yield`.
+def with_carry(quotes: pd.DataFrame, checks: bool = True) -> pd.DataFrame:
+    """Add the day's market: `spot`, `years`, the `term_rate` and `term_yield` that price each
+    chain, whether it is `refused`, and the `day_yield` that the hedge pays.
 
-    They are the source's where it gives a dividend yield, else from that day's put-call parity.
-    A chain without a pair takes the latest yield that other chains gave, if any.
+    On a day without a put-call pair or a given yield, chains take the latest yield, if any.
     """
-    chains = Chains.from_frame(quotes)
-    chain = chains.chain_of_quote
-    rate, dividend_yield = chains.rate, chains.dividend_yield
-    if np.isnan(dividend_yield).any():
-        bids = pd.DataFrame({"chain": chain, "strike": chains.strike})[chains.bid > 0]
-        paired = np.isin(np.arange(len(chains)), bids["chain"][bids.duplicated()])
-        by_parity = np.isnan(dividend_yield) & paired
-        forward, discount = implied_forwards(chains)
-        rate = np.where(by_parity, -np.log(discount) / chains.years, rate)
-        implied = rate - np.log(forward / chains.spot) / chains.years
-        dividend_yield = np.where(by_parity, implied, dividend_yield)
-
+    markets, starts = day_markets(quotes, checks=checks), chain_starts(quotes)
+    given = quotes[["rate", "dividend_yield"]].iloc[starts[:-1]].reset_index(drop=True)
+    refused, years = markets["fault"] != "", markets["years"]
+    term_yield = markets["rate"] - np.log(markets["forward"] / markets["spot"]) / years
+    term_yield = term_yield.mask(refused | (markets["caution"] == "forward"))
     # Net of the rate that funds the hedge. A day's median resists one chain's stale quotes.
-    dates = chains.keys["date"]
-    by_day = pd.Series(dividend_yield - rate + chains.rate).groupby(dates).median().ffill()
-    day_yield = by_day.reindex(dates).to_numpy()
+    paid = given["dividend_yield"].fillna(term_yield - markets["rate"] + given["rate"])
+    day_yield = markets["date"].map(paid.groupby(markets["date"]).median().ffill())
+    columns = {"spot": markets["spot"], "years": years, "term_rate": markets["rate"]}
+    columns |= {"term_yield": term_yield.fillna(day_yield), "day_yield": day_yield}
+    columns["refused"] = refused
     return quotes.assign(
-        years=chains.years[chain],
-        term_rate=rate[chain],
-        term_yield=np.where(np.isnan(dividend_yield), day_yield, dividend_yield)[chain],
-        day_yield=day_yield[chain],
+        **{name: np.repeat(c.to_numpy(), np.diff(starts)) for name, c in columns.items()}
     )
 
 
@@ -118,6 +110,7 @@ def with_greeks(quotes: pd.DataFrame, vendor_greeks: bool, max_bidless_ask: floa
         (bid == 0) & (ask > max_bidless_ask * spot),
         bid > ask,
         np.isnan(dividend_yield),
+        quotes["refused"].to_numpy(),
         (ask < floor) | (bid > ceiling),
         np.isnan(vol),
     ]

@@ -8,6 +8,7 @@ import pandas as pd
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.market import calendar
 from optrisk.market.tables import DAYS_PER_YEAR
+from optrisk.options.clock import CLOSE, settlement_hours
 from optrisk.pricing.greeks import greeks
 
 CONTRACT = ["cycle", "type", "strike"]
@@ -109,7 +110,8 @@ def hedged_pnl(
 
 
 def closing_terms(quotes: pd.DataFrame, settlements: pd.DataFrame) -> pd.DataFrame:
-    """By cycle: its `expiry`, its settlement `value` if supplied, and its `closing` day.
+    """By cycle: its `expiry` as if days began at the close, its settlement `value` if supplied,
+    and its `closing` day.
 
     Without a settlement value it closes on its last trading day, which for morning settlement is
     the day before the cycle's date.
@@ -120,7 +122,9 @@ def closing_terms(quotes: pd.DataFrame, settlements: pd.DataFrame) -> pd.DataFra
     value = cycles.to_series().map(values).astype(float).fillna(expiry.map(values).astype(float))
     last_traded = expiry.where(standard["settlement"] != "AM", calendar.shift(cycles, -1))
     closing = last_traded.where(value.isna(), cycles)
-    return pd.DataFrame({"expiry": np.maximum(expiry, closing), "value": value, "closing": closing})
+    early = pd.to_timedelta(CLOSE - settlement_hours(standard["settlement"]), "h")
+    settles = np.maximum(expiry, closing) - early
+    return pd.DataFrame({"expiry": settles, "value": value, "closing": closing})
 
 
 def _years(start: np.ndarray, end: np.ndarray) -> Floats:

@@ -41,14 +41,16 @@ def hedged_returns(
     vendor_greeks: bool = True,
     max_bidless_ask: float = 0.005,
     pay_dividends: bool = True,
+    checks: bool = True,
 ) -> HedgedReturns:
     """Returns of the index options bought in `year`; `quotes` run on into the next January.
 
     The index's `closes` by date and its `settlements` table may be empty. A row describes a
     contract on the `date` it is bought; `ret` is its profit to `end` over that day's spot. Quotes
-    with a `defect` stay, without a return, so that samples can count them.
+    with a `defect` stay, without a return, so that samples can count them. Without `checks`,
+    the given spot stays even where the quotes contradict it, as in the paper.
     """
-    quotes = with_carry(standard_contracts(quotes, max_months))
+    quotes = with_carry(standard_contracts(quotes, max_months), checks)
     quotes = with_greeks(quotes, vendor_greeks, max_bidless_ask)
     index = index_days(quotes, closes)
     periods = holding_periods(year, index, grace_days)

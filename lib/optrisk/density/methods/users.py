@@ -12,6 +12,7 @@ from optrisk.density.batch import Fits
 from optrisk.density.method import Method
 from optrisk.density.metrics import normalise
 from optrisk.errors import FitError, InputError
+from optrisk.market.tables import SCHEMAS
 from optrisk.options.chains import Chains
 
 FARTHEST_MEAN = 0.25  # From the forward, as a share of it.
@@ -33,7 +34,7 @@ def users_function(method: Method) -> Callable[..., Any]:
 def fit(chain: Chains, *, function: Callable[..., Any], reserved: Collection[str]) -> Fits:
     """Call `function` on a batch of one chain, and check its answer."""
     terms = {name: getattr(chain, name)[0] for name in ("forward", "discount", "years")}
-    quotes = chain.quotes.drop(columns="fit", errors="ignore").reset_index(drop=True)
+    quotes = chain.quotes.filter(SCHEMAS["quotes"].names).reset_index(drop=True)
     try:
         return _checked(function(quotes.assign(mid=chain.mid, **terms)), chain, reserved)
     except (FitError, MemoryError):

@@ -1,6 +1,6 @@
 """The user's quotes as the yearly quotes table, in bounded memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,12 @@ from optrisk.io.parts import parts_of, read_ahead, spans_of_days, write_parts
 from optrisk.io.storage import parquet_writer
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.quotes import (
+    lacking,
     ordered_and_unique,
     quote_pieces,
-    skipped_chains,
-    with_spot_and_rate,
+    refuse_shared_spot,
 )
-from optrisk.market.tables import SCHEMAS, to_arrow
+from optrisk.market.tables import CHAIN_KEYS, SCHEMAS, chain_starts, to_arrow
 
 # Bills do not trade on some days when options do.
 MAX_AGE_OF_RATE = pd.Timedelta(days=7)
@@ -36,16 +36,20 @@ def write_quotes(
     year: int,
     folders: Sequence[PathLike],
     path: PathLike,
+    day_markets: Callable[[pd.DataFrame], pd.DataFrame],
     prices: pd.DataFrame | None = None,
     bills: pd.DataFrame | None = None,
+    spot: float | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Write a year's quotes; return the chains left out, with reasons, and the reader's notes.
 
-    A missing spot is the close in `prices`, and a missing rate that of `bills`; put-call parity
-    supplies what is missing still.
+    A missing spot is the close in `prices`, and a missing rate that of `bills`. `day_markets`
+    supplies what is missing still. `spot` is the setting of that name.
     """
-    notes, lacking, kept = Notes(), [pd.DataFrame()], set()
-    origin = f"files.quotes, {year}"
+    notes, origin = Notes(), f"files.quotes, {year}"
+    left_out = [pd.DataFrame(columns=[*CHAIN_KEYS, "rate", "fault"])]
+    kept: set[str] = set()
+    days_of_spot: set[tuple] = set()
     for folder in folders:
         for sentence in Path(folder, NOTES).read_text(encoding="utf-8").splitlines():
             notes.say(sentence)
@@ -53,23 +57,53 @@ def write_quotes(
     def tables() -> Iterator[pa.Table]:
         for rows in spans_of_days(parts_of(folders, year, year)):
             quotes = ordered_and_unique(rows, origin, notes)
-            if prices is not None:
-                _fill(quotes, "spot", _closes(quotes, prices), "prices", notes)
+            refuse_shared_spot(quotes, spot, days_of_spot, origin)
             if bills is not None:
                 _fill(quotes, "rate", _bill_rates(quotes, bills), "Treasury bills", notes)
-            quotes, without = with_spot_and_rate(quotes, notes)
-            if len(without):
-                lacking.append(without)
+            if prices is not None and "spot" in lacking(quotes):
+                _fill(quotes, "spot", _closes(quotes, prices, day_markets), "prices", notes)
+            if names := lacking(quotes):
+                markets = day_markets(quotes)
+                for name in names:
+                    _fill(quotes, name, _by_quote(quotes, markets[name]), "put-call parity", notes)
+                left_out.append(markets[markets[["spot", "rate"]].isna().any(axis=1)])
+                quotes = quotes.dropna(subset=["spot", "rate"])
             kept.update(quotes["underlying"].unique())
             yield to_arrow(quotes, SCHEMAS["quotes"])
 
     with parquet_writer(path, SCHEMAS["quotes"]) as writer:
         for table in read_ahead(tables()):
             writer.write_table(table)
-        left_out = pd.concat(lacking)
-        skipped = skipped_chains(left_out, len(kept), origin, notes)
-        _refuse_lost_underlyings(left_out, kept, origin)
-    return skipped, notes.sentences()
+        skipped = pd.concat(left_out[1:] or left_out).rename(columns={"fault": "reason"})
+        _refuse_losses(skipped, kept, origin)
+    notes.count("Left out {} chains without a spot or rate.", len(skipped))
+    return skipped[[*CHAIN_KEYS, "reason"]], notes.sentences()
+
+
+def _by_quote(quotes: pd.DataFrame, by_chain: pd.Series) -> np.ndarray:
+    return np.repeat(by_chain.to_numpy(), np.diff(chain_starts(quotes)))
+
+
+def _closes(
+    quotes: pd.DataFrame, prices: pd.DataFrame, day_markets: Callable[[pd.DataFrame], pd.DataFrame]
+) -> np.ndarray:
+    """The day's close, unless the quotes refute it, as they do one adjusted for later splits."""
+    keys = ["underlying", "date"]
+    close = prices.set_index(keys)["close"].reindex(pd.MultiIndex.from_frame(quotes[keys]))
+    markets = day_markets(quotes.assign(spot=close.to_numpy()))
+    is_refuted = (markets["caution"] == "spot") & (markets["fault"] != "")
+    return np.where(_by_quote(quotes, is_refuted), np.nan, close)
+
+
+def _refuse_losses(skipped: pd.DataFrame, kept: set[str], origin: str) -> None:
+    """Parity gives an index its rate but no stock, and a study must not lose them unnoticed."""
+    if lost := set(skipped.loc[skipped["rate"].isna(), "underlying"]) - kept:
+        raise InputError(
+            f"{origin}: there is no rate for {', '.join(sorted(lost)[:5])}. Add the column, put "
+            f"FRED's DTB3.csv in files.series, or give {flags(['rate'])}."
+        )
+    if len(skipped) and not kept:
+        raise InputError(f"{origin}: {skipped['reason'].iloc[0]}.")
 
 
 def _fill(quotes: pd.DataFrame, name: str, values: np.ndarray, source: str, notes: Notes) -> None:
@@ -79,26 +113,6 @@ def _fill(quotes: pd.DataFrame, name: str, values: np.ndarray, source: str, note
     notes.count(f"Took the {name} of {{}} quotes from {source}.", filled.sum())
 
 
-def _closes(quotes: pd.DataFrame, prices: pd.DataFrame) -> np.ndarray:
-    """The day's close, unless the quotes refute it, as they do one adjusted for later splits."""
-    keys = ["underlying", "date"]
-    days = pd.MultiIndex.from_frame(quotes[keys])
-    close = prices.set_index(keys)["close"].reindex(days).to_numpy()
-    payoff = np.where(quotes["type"] == "C", 1, -1) * (close - quotes["strike"])
-    far_too_cheap = (quotes["ask"] > 0) & (quotes["ask"] < payoff - 0.1 * close)
-    share = far_too_cheap.groupby(list(days.codes)).transform("mean")
-    return np.where(share > 0.1, np.nan, close)
-
-
 def _bill_rates(quotes: pd.DataFrame, bills: pd.DataFrame) -> np.ndarray:
     rates = pd.merge_asof(quotes[["date"]], bills, on="date", tolerance=MAX_AGE_OF_RATE)
     return rates["rate"].to_numpy()
-
-
-def _refuse_lost_underlyings(left_out: pd.DataFrame, kept: set[str], origin: str) -> None:
-    """Parity gives an index its rate but no stock, and a study must not lose them unnoticed."""
-    if len(left_out) and (lost := set(left_out.loc[left_out["rate"], "underlying"]) - kept):
-        raise InputError(
-            f"{origin}: there is no rate for {', '.join(sorted(lost)[:5])}. Add the column, put "
-            f"FRED's DTB3.csv in files.series, or give {flags(['rate'])}."
-        )

@@ -73,3 +73,8 @@ class Files(Section):
     """The interest rate, for quotes that lack it: yearly, continuous and as a decimal."""
     dividend_yield: float | None = None
     """The dividend yield, in the same form, for quotes that lack it."""
+    time: str | None = None
+    """The time of day, in quotation marks as in "10:30", for quotes that were not taken at the
+    close and do not say so."""
+    futures: bool = False
+    """Whether the underlying is a futures price: it has no carry, and may differ by expiry."""

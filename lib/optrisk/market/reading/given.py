@@ -14,8 +14,8 @@ from optrisk.io import cells
 from optrisk.io.cells import DateOrder
 from optrisk.market.reading import labels
 
-# Beyond these, a yearly rate was almost surely written in percent.
-MAX_DECIMAL = {"rate": 0.25, "dividend_yield": 0.5}
+# Beyond these, a yearly rate was almost surely written in percent. Below, the quotes judge.
+MAX_DECIMAL = {"rate": 1.0, "dividend_yield": 0.5}
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "underlying": labels.ticker,
@@ -26,6 +26,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "spot": cells.number,
     "rate": cells.number,
     "dividend_yield": cells.number,
+    "time": labels.hour,
 }
 
 
@@ -43,20 +44,24 @@ class Given:
     underlying: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
+    time: str | None = None
 
     def values(self) -> dict[str, Any]:
         """The checked values that were given, by column."""
         if self.date_order not in (None, "dmy", "mdy"):
             raise InputError(f"{flags(['date_order'])} is dmy or mdy, not {self.date_order}.")
         given = {name: getattr(self, name) for name in _PARSERS}
-        return {name: self._checked(name, str(v)) for name, v in given.items() if v is not None}
+        values = {name: self._checked(name, str(v)) for name, v in given.items() if v is not None}
+        if "time" in values:
+            values["quote_hour"] = float(values.pop("time"))
+        return values
 
     def _checked(self, name: str, text: str) -> Any:
         parse = _PARSERS[name]
         try:
             value: Any = cells.day(text, self.date_order) if parse is cells.day else parse(text)
             if value is None:
-                raise ValueError("is empty")
+                raise ValueError("is not a time such as 10:30" if name == "time" else "is empty")
             if name == "spot" and not 0 < value < math.inf:
                 raise ValueError("is not a positive number")
             if name in MAX_DECIMAL and abs(value) > MAX_DECIMAL[name]:

@@ -1,13 +1,18 @@
-"""One cell's text as a ticker or a term of an option contract."""
+"""One cell's text as a ticker, a time or a term of an option contract."""
 
+import contextlib
+import datetime
 import re
+import zoneinfo
 
-from optrisk.io.cells import one_of, text
+from optrisk.io.cells import OrderNeeded, day, one_of, text, time_of_day
 
 _TICKER_IN_OTHER_CASE = re.compile(r"[A-Za-z][a-z]{0,4}(?:[.-][a-z])?")
 # Vendors mark an index with ^, $ or _, and Yahoo has its own name for the S&P 500.
 _INDEX_MARK = re.compile(r"^[\^$_](?=[A-Za-z]{3,5}$)")
 _INDEX_NAMES = {"GSPC": "SPX"}
+_NO_TIME, _HOUR = datetime.timedelta(0), datetime.timedelta(hours=1)
+_LAST_MINUTE, _EASTERN = datetime.timedelta(hours=23, minutes=59), (-5 * _HOUR, -4 * _HOUR)
 
 
 def ticker(cell: str) -> str | None:
@@ -21,3 +26,28 @@ def ticker(cell: str) -> str | None:
 option_type = one_of(C=("call", "calls"), P=("put", "puts"))
 exercise_style = one_of(A=("american",), E=("european",))
 settlement_time = one_of(AM=("open",), PM=("close",))
+
+
+def hour(cell: str) -> str | None:
+    """The hours since midnight on the exchange's clock, if the cell tells them.
+
+    Times in UTC or west of it are converted to New York's; others count as local. Midnight
+    and the day's last minute are how programs write a date alone.
+    """
+    with contextlib.suppress(ValueError):
+        time, offset = time_of_day(cell) or (_NO_TIME, None)
+        if not _NO_TIME < time < _LAST_MINUTE:
+            return None
+        if offset is not None and offset <= _NO_TIME and offset not in _EASTERN:
+            time += _new_york_offset(cell) - offset
+        return str(time / _HOUR) if time else None
+    return None
+
+
+def _new_york_offset(cell: str) -> datetime.timedelta:
+    """On the cell's date. With a time alone, or a date of unknown order, winter time is taken."""
+    with contextlib.suppress(ValueError, OrderNeeded):
+        if date := day(cell):
+            noon = datetime.datetime.combine(date, datetime.time(12))
+            return zoneinfo.ZoneInfo("America/New_York").utcoffset(noon) or _NO_TIME
+    return -5 * _HOUR

@@ -38,6 +38,9 @@ COMMON: dict[str, tuple[str, ...]] = {
     "open_interest": ("open_interest", "open_int", "oi"),
     "contract_id": ("contract_id", "contract_symbol", "option_symbol", "contract_name", "optionid"),
     "symbol": ("symbol", "occ_symbol", "contract"),  # Used only if it holds options' symbols.
+    "quote_time": ("quote_time",),
+    "quote_hour": ("quote_hour", "quote_time_hours"),
+    "expiry_hour": ("expiry_hour",),
     "root": ("root", "option_root"),
     "spot_bid": ("underlying_bid",),
     "spot_ask": ("underlying_ask",),
@@ -61,6 +64,7 @@ class Layout:
     signature: tuple[str, ...]  # Headers that together identify it; "Bid#2" is the second Bid.
     columns: Spellings = field(default_factory=dict)
     title: Mapping[str, str] = field(default_factory=dict)  # Patterns in the file name or titles.
+    hour: float | None = None  # At which all its quotes were taken.
     standard: Mapping[str, str] = field(default_factory=dict)  # Cells of an unadjusted contract.
 
 
@@ -69,6 +73,9 @@ _LEFT_AND_RIGHT = {
     for nth, side in enumerate(SIDES, 1)
     for name in SIDED
 }
+
+# Vendors' files mean the last trade's time by this header.
+_TIME: dict[str, tuple[str, ...]] = {"quote_time": ("quote_time", "time#1")}
 
 OPTIONMETRICS = Layout("an OptionMetrics export", ("exdate", "cp_flag", "strike_price"))
 
@@ -88,6 +95,7 @@ LAYOUTS = [
         title={
             "spot": r"(?:Last:\s*|^[\^$]?[A-Z.]+ \(.*\)\t)([\d.,]+)",
             "date": r"([A-Za-z]{3,9} \d\d?,?\s+\d{4})\s+(?:@|at)",
+            "quote_hour": r"\d{4}\s+(?:@|at)\s+(\d\d?:\d\d(?: [AP]M)?)",
         },
     ),
     Layout(
@@ -101,6 +109,7 @@ LAYOUTS = [
             "spot_bid": ("underlying_bid_1545",),
             "spot_ask": ("underlying_ask_1545",),
         },
+        hour=15.75,
         standard={"delivery_code": ""},
     ),
     Layout(
@@ -128,8 +137,8 @@ LAYOUTS = [
         "calls on the left and puts on the right", ("Strike", "Bid#2", "Ask#2"), _LEFT_AND_RIGHT
     ),
     # Vendors' greeks differ in their units, so only our own name for the volatility admits them.
-    Layout("", ("underlying", "implied_vol"), {name: (name,) for name in VENDOR_GREEKS}),
-    Layout("", ()),
+    Layout("", ("underlying", "implied_vol"), _TIME | {name: (name,) for name in VENDOR_GREEKS}),
+    Layout("", (), _TIME),
 ]
 
 HEADERS = {

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from optrisk.errors import InputError
-from optrisk.io.categories import constant, labels, mapped, stack
+from optrisk.io.categories import constant, labels, mapped, spread, stack
 from optrisk.io.table import InputTable
-from optrisk.market import calendar
+from optrisk.market import calendar, conventions
 from optrisk.market.reading import symbols
 from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
 from optrisk.market.reading.layouts import SIDED, SIDES
-from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, recognise, title_values
+from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, TIMES, recognise, title_values
 from optrisk.market.tables import SCHEMAS
 
 UNNAMED = "UNNAMED"
@@ -30,7 +30,6 @@ class QuoteRows:
         self._given = given.values()
         self._is_alone = is_alone
         self._layout, self._columns = recognise(table, given.columns)
-        self._days_of_given_spot: set[tuple[Any, ...]] = set()
         if self._layout.name:
             notes.say(f"{table.name}: read as {self._layout.name}.")
 
@@ -38,6 +37,7 @@ class QuoteRows:
         for rows in self._table.batches(self._columns):
             rows = self._one_contract_a_row(rows)
             self._decode_symbols(rows)
+            _read_times(rows)
             self._fill_in(rows)
             rows = self._without_adjusted(rows)
             self._check(rows)
@@ -102,13 +102,12 @@ class QuoteRows:
             quoted = ((rows["spot_bid"] + rows["spot_ask"]) / 2).where(rows["spot_bid"] > 0)
             # Cboe writes zero for a price that the buyer has no licence for.
             rows["spot"] = rows.get("spot", quoted).where(lambda spot: spot != 0, quoted)
-        takes_given_spot = "spot" in self._given and _is_blank(rows, "spot")
         for name, value in self._given.items():
             self._use_given(rows, name, value)
         for name, value in title_values(self._table, self._layout).items():
-            if name not in rows:
+            if name not in rows or (name == "quote_hour" and _is_blank(rows, name)):
                 self._use_given(rows, name, value)
-                self._say(f"{name} {_shown(value)}, from its title")
+                self._say(f"{name} {_shown(value)}, from its title or layout")
         if "date" not in rows and "days_to_expiry" in rows and "expiry" in rows:
             rows["date"] = rows["expiry"] - pd.to_timedelta(rows["days_to_expiry"], "D")
             self._say(f"date {_shown(rows['date'].max())}, from the days to expiry")
@@ -117,12 +116,10 @@ class QuoteRows:
             rows["spot"] = spots.groupby([rows["root"], rows["date"]]).transform("median").round(2)
             self._say(f"spot {_shown(rows['spot'].max())}, from the strikes' distance from it")
         if "underlying" not in rows and "root" in rows:
-            rows["underlying"] = mapped(rows["root"], symbols.underlying_of)
+            rows["underlying"] = mapped(rows["root"], conventions.underlying_of)
         if "underlying" not in rows and self._is_alone and not _has_several_spots(rows):
             rows["underlying"] = constant(UNNAMED, len(rows))
         self._require_keys(rows)
-        if takes_given_spot:
-            self._require_one_day(rows)
 
     def _use_given(self, rows: pd.DataFrame, name: str, value: Any) -> None:
         if _is_blank(rows, name):
@@ -143,20 +140,14 @@ class QuoteRows:
                 fix += f" Unless put-call parity determines them, also give {flags(others)}."
             raise self._table.lacks(missing, f"{fix} {MAPPING_FIX}")
 
-    def _require_one_day(self, rows: pd.DataFrame) -> None:
-        days = rows[["underlying", "date"]].dropna().drop_duplicates()
-        self._days_of_given_spot.update(days.itertuples(index=False))
-        if len(self._days_of_given_spot) > 1:
-            raise InputError(
-                f"{self._table.name} has several days or underlyings, and {flags(['spot'])} can "
-                "be right for only one. Leave it out, or add a spot column."
-            )
-
     def _without_adjusted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "root" in rows and (binary := rows["root"].isin(conventions.BINARY_ROOTS)).any():
+            self._notes.count(f"{self._table.name}: left out {{}} binary options.", binary.sum())
+            rows = rows[~binary]
         adjusted = np.zeros(len(rows), dtype=bool)
         if "root" in rows:
             roots = rows["root"].array
-            adjusted |= roots.isin(list(filter(symbols.is_adjusted, roots.categories.tolist())))
+            adjusted |= roots.isin(list(filter(conventions.is_adjusted, roots.categories.tolist())))
         if STANDARD in rows:
             marks = rows[STANDARD].array
             standard = set(self._layout.standard.values())
@@ -189,7 +180,7 @@ class QuoteRows:
     def _apply_conventions(self, rows: pd.DataFrame) -> None:
         underlying = rows["underlying"].array
         if _has_gaps(rows, "style"):
-            _fill(rows, "style", mapped(rows["underlying"], symbols.style_of))
+            _fill(rows, "style", mapped(rows["underlying"], conventions.style_of))
             self._notes.say("Without a style, cash indices are European and all else is American.")
         if _has_gaps(rows, "settlement"):
             if "root" in rows:
@@ -197,14 +188,14 @@ class QuoteRows:
                 pairs = rows["root"].array.codes.astype(np.int64) * len(names) + underlying.codes
                 codes, distinct = pd.factorize(pairs)
                 times = [
-                    symbols.settlement_of(names[pair % len(names)], roots[pair // len(names)])
+                    conventions.settlement_of(names[pair % len(names)], roots[pair // len(names)])
                     for pair in distinct
                 ]
                 _fill(rows, "settlement", labels(times, codes))
                 self._notes.say("Without a settlement time, each contract's root decides it.")
             else:
-                _fill(rows, "settlement", constant("PM", len(rows)))
-                self._notes.say("Without a settlement time, PM is assumed.")
+                _fill(rows, "settlement", mapped(rows["underlying"], conventions.settlement_of))
+                self._notes.say("Without a settlement time, PM is assumed, or AM for VIX.")
         expiry = calendar.expiry_days(rows["expiry"]).to_numpy()
         if moved := (expiry != rows["expiry"].to_numpy()).sum():
             rows["expiry"] = np.maximum(expiry, rows["date"].to_numpy())
@@ -212,6 +203,17 @@ class QuoteRows:
 
     def _say(self, fact: str) -> None:
         self._notes.say(f"{self._table.name}: {fact}.")
+
+
+def _read_times(rows: pd.DataFrame) -> None:
+    """Hours from a column of hours, or else from the times written in other columns."""
+    for text, hours in TIMES.items():
+        if text in rows:
+            written = rows.pop(text).array
+            found = spread(list(map(float, written.categories)), written.codes, "float64")
+            rows[hours] = (
+                rows[hours].fillna(pd.Series(found, rows.index)) if hours in rows else found
+            )
 
 
 def _has_several_spots(rows: pd.DataFrame) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from optrisk.arrays import Ints
 from optrisk.errors import InputError
@@ -17,26 +16,17 @@ from optrisk.io.source import FrameSource
 from optrisk.io.table import InputTable, open_table, years_of
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.layouts import HEADERS
-from optrisk.market.reading.parity import MAX_DAYS_FOR_SPOT, complete_from_parity
 from optrisk.market.reading.quote_rows import QuoteRows
-from optrisk.market.tables import CHAIN_KEYS, QUOTE_ORDER, SCHEMAS, chain_starts, to_arrow
+from optrisk.market.tables import HOURS, QUOTE_ORDER, SCHEMAS, to_arrow
 
 NOTHING_GIVEN = Given()
 MAX_QUOTES_IN_MEMORY = 30_000_000
 
-_WHEN_INFERRED = {
-    "spot": f"calls and puts at two strikes, within {MAX_DAYS_FOR_SPOT} days of expiry",
-    "rate": "European calls and puts, quoted tightly at many strikes",
-}
-_SKIPPED = pa.schema([*map(SCHEMAS["quotes"].field, CHAIN_KEYS), ("reason", pa.string())])
-_NONE_SKIPPED = _SKIPPED.empty_table().to_pandas()
-
 
 @dataclass
 class QuoteFile:
-    quotes: pd.DataFrame
-    notes: list[str]  # What was recognised, assumed, inferred or left out.
-    skipped: pd.DataFrame  # The keys and `reason` of chains left out for want of a spot or rate.
+    quotes: pd.DataFrame  # A spot or rate that the file lacks is left to the day's market.
+    notes: list[str]  # What was recognised, assumed or left out.
 
 
 def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIVEN) -> QuoteFile:
@@ -56,13 +46,13 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
                 )
     quotes = stack(pieces)
     pieces.clear()
-    return _finished(quotes, ", ".join(map(str, files)), notes)
+    return _finished(quotes, ", ".join(map(str, files)), given, notes)
 
 
 def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
     """The same for a data frame, which is left as it is."""
     notes, table = Notes(), InputTable(FrameSource(frame, "The frame of quotes"), given.date_order)
-    return _finished(next(iter(QuoteRows(table, given, notes))), table.name, notes)
+    return _finished(next(iter(QuoteRows(table, given, notes))), table.name, given, notes)
 
 
 def quote_pieces(
@@ -77,7 +67,7 @@ def years_and_lacks(path: PathLike, given: Given) -> tuple[list[int], list[str]]
     """The years of a file's quotes, and which of spot and rate its first rows lack."""
     with _open(path, given) as table:
         rows = QuoteRows(table, given, Notes(), is_alone=False)
-        lacks = _lacks(next(iter(rows)))
+        lacks = lacking(next(iter(rows)))
         return years_of(rows.dates()), lacks
 
 
@@ -96,54 +86,32 @@ def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.Da
     return quotes.reset_index(drop=True)
 
 
-def with_spot_and_rate(quotes: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The sorted quotes that have or imply both; and the other chains, with which each lacks."""
-    if not _lacks(quotes):
-        return quotes, _NONE_SKIPPED
-    absent = [name for name in ("spot", "rate", "dividend_yield") if name not in quotes]
-    quotes = quotes.assign(**dict.fromkeys(absent, np.nan))
-    quotes["spot"], quotes["rate"] = complete_from_parity(quotes, notes)
-    firsts = quotes.iloc[chain_starts(quotes)[:-1]]
-    lacking = firsts[CHAIN_KEYS].assign(spot=firsts["spot"].isna(), rate=firsts["rate"].isna())
-    return quotes.dropna(subset=["spot", "rate"]), lacking[lacking["spot"] | lacking["rate"]]
-
-
-def skipped_chains(lacking: pd.DataFrame, kept: int, origin: str, notes: Notes) -> pd.DataFrame:
-    """Give each chain that lacks a spot or rate its reason; raise if no quote was `kept`."""
-    if lacking.empty:
-        return _NONE_SKIPPED.copy(deep=False)
-    names = [name for name in _WHEN_INFERRED if lacking[name].any()]
-    if not kept:
-        needs = "; ".join(f"the {name} needs {_WHEN_INFERRED[name]}" for name in names)
+def refuse_shared_spot(quotes: pd.DataFrame, spot: float | None, days: set, origin: str) -> None:
+    """A given `spot` can be right for one underlying and day; `days` holds those that have it."""
+    if spot is not None:
+        takers = quotes.loc[quotes["spot"] == float(spot), ["underlying", "date"]]
+        days.update(takers.drop_duplicates().itertuples(index=False))
+    if len(days) > 1:
         raise InputError(
-            f"{origin}: there is no {' and no '.join(names)}, and put-call parity does not "
-            f"determine it ({needs}). Give {flags(names)}, or add the column."
+            f"{origin}: there are several days or underlyings, and {flags(['spot'])} can be right "
+            "for only one. Leave it out, or add a spot column."
         )
-    reasons = {
-        name: f"no {name} in the file, and parity does not determine it" for name in _WHEN_INFERRED
-    }
-    notes.count(
-        f"Left out {{}} chains without a {' or '.join(names)}; add it, or give {flags(names)}.",
-        len(lacking),
-    )
-    skipped = lacking.assign(reason=np.where(lacking["spot"], reasons["spot"], reasons["rate"]))
-    return to_arrow(skipped, _SKIPPED).to_pandas()
+
+
+def lacking(quotes: pd.DataFrame) -> list[str]:
+    return [name for name in ("spot", "rate") if name not in quotes or quotes[name].hasnans]
+
+
+def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> QuoteFile:
+    if quotes.empty:
+        raise InputError(f"{origin} has no quotes of standard contracts.")
+    refuse_shared_spot(quotes, given.values().get("spot"), set(), origin)
+    quotes = ordered_and_unique(quotes, origin, notes)
+    return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences())
 
 
 def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
     return open_table(path, [*HEADERS, *given.columns.values()], given.date_order)
-
-
-def _lacks(quotes: pd.DataFrame) -> list[str]:
-    return [name for name in _WHEN_INFERRED if name not in quotes or quotes[name].hasnans]
-
-
-def _finished(quotes: pd.DataFrame, origin: str, notes: Notes) -> QuoteFile:
-    if quotes.empty:
-        raise InputError(f"{origin} has no quotes of standard contracts.")
-    quotes, lacking = with_spot_and_rate(ordered_and_unique(quotes, origin, notes), notes)
-    skipped = skipped_chains(lacking, len(quotes), origin, notes)
-    return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences(), skipped)
 
 
 def _sort_key(quotes: pd.DataFrame) -> Ints:
@@ -168,7 +136,7 @@ def _order(chain_and_type: Ints, strike: np.ndarray) -> Ints:
 
 
 def _refuse_conflicts(earlier: pd.DataFrame, later: pd.DataFrame, origin: str) -> None:
-    for name in earlier.columns.drop([*QUOTE_ORDER, "contract_id"], errors="ignore"):
+    for name in earlier.columns.drop([*QUOTE_ORDER, "contract_id", *HOURS], errors="ignore"):
         first, second = earlier[name].to_numpy(), later[name].to_numpy()
         differs = (first != second) & ~(pd.isna(first) & pd.isna(second))
         if differs.any():
@@ -178,5 +146,6 @@ def _refuse_conflicts(earlier: pd.DataFrame, later: pd.DataFrame, origin: str) -
                 f"{origin}: conflicting duplicates. The {row['underlying']} {row['strike']:.10g} "
                 f"{row['type']} expiring {row['expiry']:%Y-%m-%d} is quoted twice on "
                 f"{row['date']:%Y-%m-%d}, with {name} {first[at]} and {second[at]}. Keep one quote "
-                "a contract and day, or tell AM from PM contracts by a settlement column."
+                "a contract and day, or tell AM from PM contracts by a settlement column. If "
+                "these are several underlyings, name their column with --column underlying=HEADER."
             )

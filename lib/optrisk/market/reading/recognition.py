@@ -17,6 +17,8 @@ from optrisk.market.tables import VENDOR_GREEKS
 
 MAPPING_FIX = "If it has another name, give --column OURS=THEIRS (in a study, files.columns)."
 STANDARD = "standard"
+# Columns of written times, best first, and the hours that they give.
+TIMES = {"quote_time": "quote_hour", "date_time": "quote_hour", "expiry_time": "expiry_hour"}
 
 _KINDS = {
     column.name: column
@@ -26,6 +28,7 @@ _KINDS = {
         Column("root", "label", parse=lambda cell: cells.text(cell.upper())),
         Column("date", "date"),
         Column("expiry", "date"),
+        Column("quote_time", "label", parse=labels.hour),
         Column("type", "label", parse=labels.option_type),
         Column("style", "label", parse=labels.exercise_style),
         Column("settlement", "label", parse=labels.settlement_time),
@@ -66,22 +69,28 @@ def recognise(table: InputTable, mapping: Mapping[str, str]) -> tuple[Layout, li
     if is_side_by_side or is_there("contract_id"):
         unread.add("symbol")
     kinds = {**_KINDS, STANDARD: Column(STANDARD, "label")}
-    return layout, [
+    columns = [
         replace(kinds.get(name) or Column(name), spellings=headers)
         for name, headers in spellings.items()
         if name not in unread and is_there(name)
+    ]
+    dates = [column for column in columns if column.kind == "date"]
+    return layout, columns + [
+        Column(f"{c.name}_time", "label", c.spellings, parse=labels.hour) for c in dates
     ]
 
 
 def title_values(table: InputTable, layout: Layout) -> dict[str, Any]:
     """What the file's name and the lines above its header say."""
     title = "\n".join([PurePath(table.name).name, *("\t".join(row) for row in table.title)])
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {"quote_hour": layout.hour} if layout.hour else {}
     for name, pattern in layout.title.items():
         if match := re.search(pattern, title, re.MULTILINE | re.IGNORECASE):
             try:
                 if name == "date":
                     values[name] = np.datetime64(cells.day(match[1]), "us")
+                elif name == "quote_hour":
+                    values[name] = float(labels.hour(match[1]) or "nan")
                 elif name == "spot":
                     values[name] = cells.number(match[1], None)
                 else:

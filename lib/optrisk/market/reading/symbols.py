@@ -1,4 +1,4 @@
-"""What an option's symbol says, and the conventions of US cash indices."""
+"""What an option's symbol says."""
 
 import datetime
 import itertools
@@ -14,14 +14,10 @@ import pyarrow.compute as pc
 from optrisk.io import cells
 from optrisk.io.categories import distinct, labels, spread
 
-# Indices whose standard contracts settle at the open, and their roots that settle at the close.
-_AM_SETTLED = frozenset({"SPX", "NDX", "MNX", "RUT", "RUI", "DJX", "VIX"})
-_PM_ROOTS = {"SPXW": "SPX", "SPXQ": "SPX", "SPXPM": "SPX", "NDXP": "NDX", "RUTW": "RUT"}
-_UNDERLYING_OF_ROOT = {**_PM_ROOTS, "VIXW": "VIX"}
-CASH_INDICES = {*_AM_SETTLED, *_UNDERLYING_OF_ROOT, "XSP", "XND", "NQX", "XEO", "MRUT", "MXEA"}
-
 _ROOT = r"[$^]?(?P<root>[A-Z][A-Z0-9.]{0,5}?)"
 _SAMPLE = 20
+# Barchart marks an index's weekly contracts, which have a root of their own, after the strike.
+_WEEKLY_MARK = r"^[$^]?(SPX|NDX|RUT|DJX|VIX)(\|.*)W([CP])$", r"\1W\2\3"
 
 
 @dataclass(frozen=True)
@@ -71,32 +67,15 @@ def decode(symbols: pd.Series, fields: list[str]) -> dict[str, Any]:
         return {}
     capitals = pc.ascii_upper(pa.chunked_array(pa.array(symbols)).combine_chunks())
     encoded = capitals.dictionary_encode()
-    parts = pc.extract_regex(encoded.dictionary, form.pattern)
+    parts = pc.extract_regex(
+        pc.replace_substring_regex(encoded.dictionary, *_WEEKLY_MARK), form.pattern
+    )
     return {
         field: _read(
             form, field, pc.struct_field(parts, field).dictionary_encode().take(encoded.indices)
         )
         for field in fields
     }
-
-
-def underlying_of(root: str) -> str:
-    plain = root.rstrip("0123456789")
-    return _UNDERLYING_OF_ROOT.get(plain, plain)
-
-
-def is_adjusted(root: str) -> bool:
-    """After a merger or an odd split, a contract's root gets a digit, as in AAPL1."""
-    return root[-1].isdigit() and root[0].isalpha()
-
-
-def settlement_of(underlying: str, root: str | None) -> str:
-    is_am = root and underlying_of(underlying) in _AM_SETTLED and root not in _PM_ROOTS
-    return "AM" if is_am else "PM"
-
-
-def style_of(underlying: str) -> str:
-    return "E" if underlying in CASH_INDICES else "A"
 
 
 def _form_of(texts: Iterable[str]) -> Form | None:

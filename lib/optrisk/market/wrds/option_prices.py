@@ -18,8 +18,8 @@ from optrisk.io.delimited import connect
 from optrisk.io.parts import sorted_rows
 from optrisk.io.storage import parquet_writer
 from optrisk.market import calendar
-from optrisk.market.reading.symbols import settlement_of
-from optrisk.market.tables import QUOTE_ORDER, SCHEMAS, to_arrow
+from optrisk.market.conventions import BINARY_ROOTS, settlement_of
+from optrisk.market.tables import HOURS, QUOTE_ORDER, SCHEMAS, to_arrow
 from optrisk.market.wrds.curves import expiry_of, index_yields, on_curve
 from optrisk.market.wrds.dropped import Dropped
 from optrisk.market.wrds.prices import no_rows, prices_table
@@ -46,6 +46,8 @@ _OPTIONS = f"""
             WHEN coalesce(ss_flag, '') NOT IN ('0', '{NOT_EXPORTED}')
                 OR contract_size > 0 AND contract_size <> 100
                 THEN 'adjusted or non-standard contract'
+            WHEN is_index AND split_part(symbol, ' ', 1) IN {tuple(sorted(BINARY_ROOTS))}
+                THEN 'binary contract'
             WHEN NOT coalesce(strike_price > 0, false) THEN 'strike is not positive'
             WHEN coalesce(upper(cp_flag), '') NOT IN ('C', 'P') THEN 'neither call nor put'
             ELSE ''
@@ -187,4 +189,5 @@ def _with_chains(quotes: pa.RecordBatch, chains: pa.Table) -> pa.Table:
     shared = chains.take(quotes["chain"])
     columns = {name: table[name] for table in (quotes, shared) for name in table.schema.names}
     columns["type"] = pa.array(["C", "P"]).take(quotes["is_put"].cast(pa.int8()))
+    columns |= dict.fromkeys(HOURS, pa.nulls(len(quotes)))
     return pa.table(columns).select(SCHEMAS["quotes"].names).cast(SCHEMAS["quotes"])

@@ -25,7 +25,6 @@ from optrisk.density.methods.joint.start import central_vol
 from optrisk.density.methods.joint.summary import BANDED, POINTS, summarise
 from optrisk.numerics.compiled import kernel
 from optrisk.options.chains import Chains
-from optrisk.options.forwards import forwards_with_errors
 
 FEWEST_QUOTES = 4
 MOST_TOTAL_VOL = 4.0
@@ -46,7 +45,7 @@ REASONS = {
 
 def fit(chains: Chains, *, tail_level: float) -> Fits:
     """Fit each chain. The bands for `var` and `es` are those at `tail_level`."""
-    forward, discount, forward_error = forwards_with_errors(chains)
+    forward, discount, forward_error = chains.forward, chains.discount, chains.forward_error
     count = len(chains)
     curves, bands = np.full((count, 4, POINTS), np.nan), np.full((count, 2, len(BANDED)), np.nan)
     prices = np.full(len(chains.strike), np.nan)

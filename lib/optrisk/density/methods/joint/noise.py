@@ -21,7 +21,8 @@ from optrisk.density.methods.joint.screening import (
     time_value,
 )
 from optrisk.numerics.median import median
-from optrisk.options.forwards import PREMIUM_ERROR, RATE_ERROR
+from optrisk.options.discount import RATE_ERROR
+from optrisk.options.parity import PREMIUM_ERROR
 
 # Standard deviations, in half-spreads.
 SPREAD_NOISE = 0.28  # A first guess at the varying part,

@@ -9,7 +9,7 @@ from optrisk.arrays import Bools, Floats, Ints
 from optrisk.density.methods.joint.compiling import internal
 from optrisk.numerics.compiled import kernel
 from optrisk.numerics.median import median
-from optrisk.options.forwards import premia_at_forward
+from optrisk.options.parity import premia_at_forward
 
 # What a quote says about the price.
 NOTHING, PRICE, UPPER_BOUND, CORRUPT = range(4)

@@ -14,6 +14,7 @@ from optrisk.density.method import Method
 from optrisk.density.metrics import DECILES, cdf_at, cumulative, normalise, quantile
 from optrisk.market.tables import DAYS_PER_YEAR, SCHEMAS, to_arrow
 from optrisk.numerics.compiled import kernel
+from optrisk.options.day import with_market
 from optrisk.pricing.heston import HestonModel
 
 DATE = pd.Timestamp("2000-01-03")  # Any date serves.
@@ -47,6 +48,8 @@ def heston_losses(
     cells = []
     for size, noise in itertools.product(sizes, noises):
         quotes = noisy_samples(exact, size, noise, draws, seed)
+        # The design's spot is exact, and its noise is no fault of the quotes.
+        quotes = with_market(quotes, checks=False)
         fitted = fit_chains(quotes, method, filters=None, **options)
         losses = (fitted.metrics[DECILES] - true_deciles).abs()
         curves = zip(fitted.curves.get("x", []), fitted.curves.get("pdf", []), strict=True)

@@ -98,7 +98,9 @@ def pits(forecasts: pd.DataFrame, densities: Mapping[str, pd.DataFrame]) -> pd.D
         values = np.full(len(judged), np.nan)
         for row in judged.dropna(subset=["x", "outcome"]).itertuples():
             x, pdf = np.array(row.x, dtype=float), np.array(row.pdf, dtype=float)
-            values[row.Index] = cdf_at(x, pdf, cumulative(x, pdf), row.outcome)
+            # Where the quotes replaced the spot, x is a multiple of theirs and not of the close.
+            outcome = row.outcome / (1 + np.nan_to_num(row.spot_gap))
+            values[row.Index] = cdf_at(x, pdf, cumulative(x, pdf), outcome)
         results.append(forecasts.assign(method=method, pit=values.clip(0, 1)))
     return pd.concat(results, ignore_index=True)
 

@@ -11,15 +11,25 @@ import pyarrow as pa
 from optrisk.arrays import Bools
 from optrisk.market import calendar
 from optrisk.market.activity import DAY_KEYS, traded_days_in_year, trailing_traded_share
+from optrisk.market.dividends import expected_dividends
 from optrisk.market.filters import filter_quotes
 from optrisk.market.settings import Filters, Stocks
-from optrisk.market.tables import CHAIN_KEYS, SCHEMAS, VENDOR_GREEKS, chain_starts
+from optrisk.market.tables import CHAIN_KEYS, HOURS, SCHEMAS, VENDOR_GREEKS, chain_starts
+from optrisk.options.day import MARKET_NUMBERS, MARKET_WORDS, with_market
 
 QUOTE_FIELDS = [f for f in SCHEMAS["quotes"] if f.name not in ("contract_id", *VENDOR_GREEKS)]
 # `fit` is false for chains that Table 1 describes but no exhibit needs a density of.
-CHAINS_SCHEMA = pa.schema([*QUOTE_FIELDS, ("fit", pa.bool_())])
+CHAINS_SCHEMA = pa.schema(
+    [
+        *QUOTE_FIELDS[: -len(HOURS)],
+        ("fit", pa.bool_()),
+        *((name, pa.float64()) for name in MARKET_NUMBERS),
+        *((name, pa.string()) for name in MARKET_WORDS),
+    ]
+)
 READ, KEPT = "quotes read", "quotes kept"
 _OTHER_DAY = "not on a day of the sample"
+_REFUSED = "chain expires that day, or contradicts its spot, rate or units"
 _OTHER_EXPIRY = "expiry not needed on that day"
 
 
@@ -35,17 +45,19 @@ class YearSample:
         activity: pd.DataFrame,
         members: pd.DataFrame | None,
         earnings: pd.DataFrame | None,
+        paid: pd.DataFrame | None,
         *,
         index: str | None,
         filters: Mapping[str, Any],
         stocks: Mapping[str, Any],
         as_published: bool,
         horizon_days: int,
+        futures: bool,
         every_day: bool = False,
         earnings_days: Sequence[int] = (),
     ) -> None:
         self._filters, self._stocks = Filters(**filters), Stocks(**stocks)
-        self._members, self._index = members, index
+        self._members, self._index, self._paid, self._futures = members, index, paid, futures
         self._horizon_days, self._every_day = horizon_days, every_day
         span = pd.Timestamp(year, 1, 1), pd.Timestamp(year, 12, 31)
         self._month_ends = calendar.month_ends(*span)
@@ -60,11 +72,16 @@ class YearSample:
         self._skipped: list[pd.DataFrame] = []
 
     def select(self, quotes: pd.DataFrame) -> pd.DataFrame:
-        """The quotes of the sample, with the column `fit`."""
+        """The quotes of the sample, with the day's market and the column `fit`."""
         quotes, dropped = _sample_quotes(
             quotes, self._days, self._members, self._index, self._stocks
         )
-        filtered = filter_quotes(quotes, self._filters)
+        dividends = None if self._paid is None else expected_dividends(self._paid, quotes)
+        quotes = with_market(quotes, dividends, futures=self._futures)
+        refused = quotes.loc[quotes["fault"] != "", [*CHAIN_KEYS, "fault"]]
+        dropped[_REFUSED] = len(refused)
+        self._skipped.append(refused.drop_duplicates().rename(columns={"fault": "reason"}))
+        filtered = filter_quotes(quotes[quotes["fault"] == ""], self._filters)
         fit = _brackets(filtered.quotes, self._horizon_days) | self._every_day
         needed = fit | filtered.quotes["date"].isin(self._month_ends).to_numpy()
         for more in (dropped, filtered.dropped, {_OTHER_EXPIRY: int(np.sum(~needed))}):
@@ -80,7 +97,7 @@ class YearSample:
         return pd.DataFrame(counts.items(), columns=["filter", "quotes"])
 
     def skipped(self) -> pd.DataFrame:
-        """The chains that had too few quotes left."""
+        """The chains that were refused, or had too few quotes left."""
         return pd.concat(self._skipped or [pd.DataFrame(columns=[*CHAIN_KEYS, "reason"])])
 
 

@@ -1,54 +1,43 @@
-"""Each chain's forward and discount factor, from put-call parity: C - P = D (F - K).
+"""What each chain's put-call pairs say by themselves: C - P = D (F - K).
 
-Rate and dividends give a first value of each. Parity replaces it as far as the quotes contradict
-it, so a borrow cost, an unknown dividend or a stale spot is picked up and noise is not.
+`day.py` weighs these measurements against each other, and against the inputs.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.numerics.compiled import kernel
 from optrisk.numerics.median import median
-from optrisk.options.chains import Chains
+from optrisk.options.quote_arrays import QuoteArrays
 from optrisk.pricing.american import dividends_value, early_exercise_premia
 from optrisk.pricing.black import implied_total_vol
 
 NEAR_PAIRS = 7  # The strikes nearest the money, where early exercise matters least.
-PAIRS_FOR_DISCOUNT = 6
-TRUST_IN_INPUTS = 0.85  # The prior chance that a given rate or dividend is exactly right.
-SPOT_ERROR = 0.002  # Otherwise, the typical error of the spot,
-YIELD_ERROR = 0.02  # of the yield,
-RATE_ERROR = 0.01  # and of the rate.
 PREMIUM_ERROR = 0.1  # The share of an early-exercise premium that depends on the model.
 LEAST_YIELD, MOST_YIELD = -0.02, 1.0
+# Neighbouring mids err alike, which tilts the line by this share of a half-spread from end to end.
+SHARED_ERROR = 0.5
+CENTRAL_PAIRS = 12  # Deep in the money most quotes may be stale, but not among these.
+STRAY_WIDTHS, STRAY_SHARE = 3.0, 0.02  # A pair is astray beyond both: half-spreads, and of F.
+WIDEST_STEP = 0.1  # Between a put's strike and a call's that stand in for a pair, as a share of F.
 
 
-def implied_forwards(chains: Chains) -> tuple[Floats, Floats]:
-    """The forward and the discount factor of each chain."""
-    forward, discount, _ = forwards_with_errors(chains)
-    return forward, discount
+class Slopes(NamedTuple):
+    """For each chain, from the line of C - P against K. NaN without two pairs."""
+
+    pairs: Floats
+    discount: Floats  # Minus the slope. Early exercise moves it towards one.
+    error: Floats
+    central_discount: Floats  # The same from the `CENTRAL_PAIRS`,
+    central_error: Floats
+    stray: Floats  # and how many of those are far from their line.
 
 
-def forwards_with_errors(chains: Chains) -> tuple[Floats, Floats, Floats]:
-    """The forward, the discount factor, and the standard error of the log forward."""
-    return _forwards(
-        chains.starts,
-        chains.strike,
-        chains.is_call,
-        chains.bid,
-        chains.ask,
-        chains.spot,
-        chains.rate,
-        chains.years,
-        np.nan_to_num(chains.dividend_yield),
-        np.isfinite(chains.dividend_yield) | chains.knows_dividends,
-        chains.american,
-        chains.dividend_starts,
-        chains.dividend_times,
-        chains.dividend_amounts,
-    )
+def parity_slopes(quotes: QuoteArrays) -> Slopes:
+    return Slopes(*_slopes(*quotes))
 
 
 @kernel
@@ -86,7 +75,7 @@ def _is_priced(bid: float, ask: float) -> bool:
 
 @kernel
 def _pairs(
-    strike: Floats, is_call: Bools, bid: Floats, ask: Floats, spot: float
+    strike: Floats, is_call: Bools, bid: Floats, ask: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Strike, call mid, put mid and half-spread of C - P, where both are quoted on both sides."""
     size = len(strike)
@@ -104,7 +93,7 @@ def _pairs(
             widths[count] = math.hypot(ask[call] - bid[call], ask[put] - bid[put]) / 2
             count += 1
     if count:  # A locked market is no more exact than its neighbours.
-        least = max(0.25 * median(widths[:count]), 1e-6 * spot)
+        least = max(0.25 * median(widths[:count]), 1e-6 * strikes[count // 2])
         for i in range(count):
             widths[i] = max(widths[i], least)
     return strikes[:count], calls[:count], puts[:count], widths[:count]
@@ -159,24 +148,6 @@ def _robust_line(
 
 
 @kernel
-def _revision(
-    gap: float, error: float, pairs: int, prior_error: float, trust: float
-) -> tuple[float, float]:
-    """Posterior mean and deviation of an input's error, measured as `gap` with standard `error`.
-
-    With prior chance `trust` the input is right; else its error is Cauchy, of scale `prior_error`.
-    """
-    freedom = pairs + 1.0
-    if_right = 0.39 / error * (1 + (gap / error) ** 2 / freedom) ** (-0.5 * (freedom + 1))
-    scale = prior_error + error
-    if_wrong = scale / (math.pi * (scale**2 + gap**2))
-    wrong = (1 - trust) * if_wrong / ((1 - trust) * if_wrong + trust * if_right)
-    shrink = 1 / (1 + error**2 / (prior_error**2 + gap**2))
-    variance = wrong * shrink * error**2 + wrong * (1 - wrong) * (shrink * gap) ** 2
-    return wrong * shrink * gap, math.sqrt(variance)
-
-
-@kernel
 def _parity(
     strikes: Floats,
     gaps: Floats,
@@ -194,23 +165,6 @@ def _parity(
         distance, forwards, widths, median(forwards[first:last]), slope_deviation**2
     )
     return level / discount, level_error / discount, slope, slope_error
-
-
-@kernel
-def _european_parity(
-    strikes: Floats, gaps: Floats, widths: Floats, guess: float, discount: float, years: float
-) -> tuple[float, float, float]:
-    """Forward, its standard error, and the discount factor."""
-    forward, error, _, _ = _parity(strikes, gaps, widths, guess, discount, 1e-9)
-    if len(strikes) >= PAIRS_FOR_DISCOUNT:
-        prior_error = RATE_ERROR * years
-        _, _, slope, slope_error = _parity(
-            strikes, gaps, widths, forward, discount, 10 * prior_error
-        )
-        if slope_error < prior_error and abs(slope) < 10 * prior_error:
-            discount += _revision(slope, slope_error, len(strikes), prior_error, TRUST_IN_INPUTS)[0]
-            forward, error, _, _ = _parity(strikes, gaps, widths, forward, discount, 1e-9)
-    return forward, error, discount
 
 
 @kernel(inline="always")
@@ -249,57 +203,132 @@ def _american_parity(
         previous = forward
         forward, error, _, _ = _parity(both[:size], gaps, errors, forward, discount, 1e-9)
         # Premia move by a fraction of the forward's change.
-        if not forward > 0.0 or abs(forward - previous) < error:
+        if not forward > 0.0 or abs(forward - previous) < 0.5 * error:
             break
     return forward, error
 
 
 @kernel
-def _forwards(
+def _central(calls: Floats, puts: Floats, size: int) -> slice:
+    """The `size` pairs around the cheapest straddle, which no lone stale one can be."""
+    straddles, best, least = calls + puts, 0, math.inf
+    for i in range(len(calls)):
+        cost = straddles[i] + 2 * median(straddles[max(i - 2, 0) : i + 3])
+        if cost < least:
+            best, least = i, cost
+    first = max(min(best - size // 2, len(calls) - size), 0)
+    return slice(first, first + size)
+
+
+@kernel
+def _first_guess(strikes: Floats, gaps: Floats, discount: float) -> float:
+    forwards = np.empty(len(strikes))
+    for i in range(len(strikes)):
+        forwards[i] = strikes[i] + gaps[i] / discount
+    return median(forwards)
+
+
+@kernel
+def _line(
+    strikes: Floats, gaps: Floats, widths: Floats, guess: float, discount: float
+) -> tuple[float, float, int]:
+    """The discount factor and its error, from a first value; and how many pairs are astray."""
+    forward, _, tilt, error = _parity(strikes, gaps, widths, guess, discount, 10 * discount)
+    stray = 0
+    for j in range(len(strikes)):
+        miss = abs(gaps[j] - discount * (forward - strikes[j]) - tilt * (guess - strikes[j]))
+        stray += miss > max(STRAY_WIDTHS * widths[j], STRAY_SHARE * abs(discount * forward))
+    shared = SHARED_ERROR * median(widths) / (strikes[-1] - strikes[0])
+    return discount + tilt, math.hypot(error, shared), stray
+
+
+@kernel
+def _slopes(starts: Ints, strike: Floats, is_call: Bools, bid: Floats, ask: Floats) -> Floats:
+    found = np.full((6, len(starts) - 1), np.nan)
+    for i in range(len(starts) - 1):
+        rows = slice(starts[i], starts[i + 1])
+        strikes, calls, puts, widths = _pairs(strike[rows], is_call[rows], bid[rows], ask[rows])
+        found[0, i] = len(strikes)
+        if len(strikes) < 2:
+            continue
+        gaps, central = calls - puts, _central(calls, puts, CENTRAL_PAIRS)
+        x, y = strikes[central], gaps[central]
+        step = (len(x) + 1) // 2
+        chords = np.empty(len(x) - step)
+        for j in range(len(chords)):
+            chords[j] = (y[j] - y[j + step]) / (x[j + step] - x[j])
+        discount = max(median(chords), 1e-9)
+        guess = _first_guess(x, y, discount)
+        found[1, i], found[2, i], _ = _line(strikes, gaps, widths, guess, discount)
+        found[3, i], found[4, i], found[5, i] = _line(x, y, widths[central], guess, discount)
+    return found
+
+
+@kernel
+def _across_the_money(
+    strike: Floats, is_call: Bools, bid: Floats, ask: Floats, discount: float
+) -> tuple[float, float]:
+    """The forward and its error from the highest put and the lowest call above it.
+
+    C(Kc) - P(Kp) = D (F - K) for some K between their strikes.
+    """
+    call = put = -1
+    for i in range(len(strike)):
+        if _is_priced(bid[i], ask[i]):
+            call = i if is_call[i] and call < 0 else call
+            put = put if is_call[i] else i
+    step = strike[call] - strike[put]
+    if call < 0 or put < 0 or not 0.0 < step < WIDEST_STEP * strike[call]:
+        return math.nan, math.nan
+    gap = (bid[call] + ask[call] - bid[put] - ask[put]) / 2
+    width = math.hypot(ask[call] - bid[call], ask[put] - bid[put]) / 2
+    return strike[put] + step / 2 + gap / discount, math.hypot(step / math.sqrt(12), 0.4 * width)
+
+
+@kernel
+def parity_forwards(
     starts: Ints,
     strike: Floats,
     is_call: Bools,
     bid: Floats,
     ask: Floats,
-    spots: Floats,
-    rates: Floats,
-    years: Floats,
-    yields: Floats,
-    knows_dividends: Bools,
-    american: Bools,
     dividend_starts: Ints,
     dividend_times: Floats,
     dividend_amounts: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    forwards, discounts, errors = np.empty(len(spots)), np.empty(len(spots)), np.empty(len(spots))
+    spots: Floats,
+    rates: Floats,
+    years: Floats,
+    american: Bools,
+    wanted: Bools,
+) -> Floats:
+    """Rows of each `wanted` chain's forward and the standard error of its log, or else NaN.
+
+    The spot only sets the yield behind early-exercise premia. Without one, there is no yield.
+    """
+    found = np.full((2, len(spots)), np.nan)
     for i in range(len(spots)):
+        if not wanted[i]:
+            continue
         rows, due = (
             slice(starts[i], starts[i + 1]),
             slice(dividend_starts[i], dividend_starts[i + 1]),
         )
-        times, amounts = dividend_times[due], dividend_amounts[due]
-        spot, rate, term = spots[i], rates[i], years[i]
-        stock = spot - dividends_value(times, amounts, 0.0, term, rate)
-        given, discount = stock * math.exp((rate - yields[i]) * term), math.exp(-rate * term)
-        prior_error = SPOT_ERROR + YIELD_ERROR * term
-        trust = TRUST_IN_INPUTS if knows_dividends[i] else 0.0
-        forwards[i], discounts[i], errors[i] = given, discount, (1 - trust) * prior_error
-
-        pairs = _pairs(strike[rows], is_call[rows], bid[rows], ask[rows], spot)
+        discount = math.exp(-rates[i] * years[i])
+        pairs = _pairs(strike[rows], is_call[rows], bid[rows], ask[rows])
         strikes, calls, puts, widths = pairs
-        if len(strikes) == 0 or not (term > 0.0 and given > 0.0):
-            continue
-        if american[i]:
-            forward, error = _american_parity(pairs, given, (spot, term, rate), times, amounts)
-            count = min(len(strikes), NEAR_PAIRS)
-        else:
-            forward, error, discount = _european_parity(
-                strikes, calls - puts, widths, given, discount, term
+        if len(strikes) == 0:
+            forward, error = _across_the_money(
+                strike[rows], is_call[rows], bid[rows], ask[rows], discount
             )
-            count = len(strikes)
-        gap = math.log(forward / given)
-        # Nothing vouches for a lone pair that is far from the inputs.
-        if math.isfinite(gap) and (count > 1 or abs(gap) < 5 * prior_error):
-            change, errors[i] = _revision(gap, error / forward, count, prior_error, trust)
-            forwards[i], discounts[i] = given * math.exp(change), discount
-    return forwards, discounts, errors
+        else:
+            gaps, central = calls - puts, _central(calls, puts, NEAR_PAIRS)
+            guess = _first_guess(strikes[central], gaps[central], discount)
+            forward, error, _, _ = _parity(strikes, gaps, widths, guess, discount, 1e-9)
+            if american[i] and guess > 0.0:
+                terms = spots[i] if spots[i] > 0.0 else guess * discount, years[i], rates[i]
+                forward, error = _american_parity(
+                    pairs, guess, terms, dividend_times[due], dividend_amounts[due]
+                )
+        if forward > 0.0:
+            found[0, i], found[1, i] = forward, error / forward
+    return found

@@ -1,0 +1,57 @@
+"""Why the day's market refuses a chain. Each reason names the way out."""
+
+from optrisk.market.reading.given import flags
+
+_FUTURES = f"For options on futures, give {flags(['futures'])}"
+_CARRY = f"{flags(['dividend_yield'])} or --dividends"
+MAX_DAYS_FOR_SPOT = 95  # An unknown dividend moves a spot from so near an expiry but little.
+
+EXPIRED = (
+    "expires on its quote date, and the quotes have no time of day before its settlement. If they "
+    f"were taken earlier, give {flags(['time'])} or add a quote_time column"
+)
+SEVERAL_SPOTS = (
+    "its rows have different spots, as if they were of several underlyings. Name the column of the "
+    "underlying with --column underlying=HEADER, or correct the spot"
+)
+MIXED = (
+    "its prices contradict each other from strike to strike, as if they were of several "
+    "underlyings or times. Name the column of the underlying with --column underlying=HEADER, or "
+    "keep one snapshot"
+)
+UNITS = (
+    "its prices are not in the units of its strikes. Convert premiums in coin, in pence or for a "
+    "whole contract, or strikes in thousandths, so that prices, strikes and spot have one unit"
+)
+NO_RATE = (
+    "there is no rate, and put-call parity does not determine it (that needs European calls and "
+    f"puts, quoted tightly at many strikes). Give {flags(['rate'])}, or add the column"
+)
+NO_SPOT = (
+    "there is no spot, and put-call parity does not determine it (that needs calls and puts at two "
+    f"strikes, within {MAX_DAYS_FOR_SPOT} days of expiry). Give {flags(['spot'])}, or add the "
+    "column"
+)
+PERCENT_RATE = (
+    "the quotes do not bear out a rate of {rate:.0%}, which looks like a percentage. Write "
+    "{rate:g}% as {decimal:g}"
+)
+WRONG_SPOT = (
+    "the spot is {spot:.6g} but the quotes imply {implied:.6g}, a gap that no ordinary dividend or "
+    "borrow cost explains. Give the unadjusted spot at the time of the quotes, in the unit of the "
+    f"strikes. If a payment does explain it, give {_CARRY}. {_FUTURES}"
+)
+OUTSIDE_BOUNDS = (
+    "its prices or strikes do not fit the spot of {spot:.6g}. Give the unadjusted spot at the time "
+    "of the quotes, and check that prices (not in coin), strikes and spot have one unit. If a "
+    f"payment explains it, give {_CARRY}. {_FUTURES}"
+)
+STRAY_FORWARD = (
+    "its calls and puts imply a forward of {forward:.6g}, which the spot of {spot:.6g} and the "
+    f"day's other expiries rule out, so some are stale or the rate is wrong. {_FUTURES}"
+)
+NO_FORWARD = (
+    "it has no call and put at one strike, and this underlying's spot does not give its forward. "
+    f"Add the other side, or give its futures price as the spot, with {flags(['futures'])}"
+)
+LARGE_DIVIDENDS = "its dividends are worth more than the spot. Give them in the unit of the spot"

@@ -1,0 +1,101 @@
+"""The spot that a day's quotes imply: the limit of their forwards at zero maturity.
+
+Dividends and borrow costs only lower a stock's forward, and build up with maturity or at a date. A
+wrong spot shifts every expiry alike, and can raise it. All gaps here are logarithms of a price
+over the given spot.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from optrisk.arrays import Bools, Floats, Ints
+from optrisk.market.tables import DAYS_PER_YEAR
+from optrisk.numerics.median import medians
+
+NEAREST = 4  # The expiries that judge the spot.
+LARGEST_ERROR = 0.015  # Of a forward that has a say.
+ERRORS = 3.0  # Standard errors by which quotes must contradict an input,
+LEAST_GAP = 0.001  # and the gap that they must leave after that.
+SHORTEST_SPAN = 3 / DAYS_PER_YEAR  # Between two expiries that give a yield.
+SLOPE_ROOM = 1.5  # Borrow costs are dearest at the front, so the yield there may be this multiple.
+MOST_CONTANGO = 0.15  # The yearly rise of the forward, beyond the rate, that is believed.
+FURTHER_YIELD = 0.02  # What may lower the forward besides the yield that the expiries show.
+EXERCISE_SLACK = 0.003  # How far American calls may be offered under their exercise value.
+SUPPORT = 0.01  # Deep American calls that come this near to the spot vouch for it.
+
+
+class Evidence(NamedTuple):
+    """One value a chain."""
+
+    gap: Floats  # Of the spot that the chain's forward implies, with the given rate and dividends.
+    error: Floats
+    years: Floats
+    dividend: Floats  # The largest unknown dividend that is ordinary,
+    lone_yield: Floats  # and the largest yield, if no second expiry shows one.
+    rate_slack: Floats  # How far the given carry may be too low.
+    most_spot: Floats  # The gaps of American calls' bounds; NaN for European ones.
+    least_spot: Floats
+
+
+class Verdict(NamedTuple):
+    """The day's values, repeated for each of its chains. NaN where no chain has a say."""
+
+    gap: Floats  # Of the spot that the quotes imply.
+    is_contradicted: Bools
+    is_plain: Bools  # No dividend could explain the contradiction.
+    is_doubtful: Bools  # Only a dividend before the first expiry explains the gap.
+    carry: Floats  # How fast the gap rises with maturity; NaN with one expiry.
+    first_years: Floats
+
+
+def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
+    nearest = Evidence(*_nearest_expiries(day, evidence))
+    gap, error, years = nearest.gap, nearest.error, nearest.years
+    first, second = np.triu_indices(NEAREST, 1)
+    spans = years[:, second] - years[:, first]
+    chords = np.where(spans >= SHORTEST_SPAN, (gap[:, second] - gap[:, first]) / spans, np.nan)
+    carry = np.minimum(_row_medians(chords), MOST_CONTANGO)[:, None]
+    known = np.nan_to_num(carry)
+    is_steady = nearest.dividend < SUPPORT  # Then the expiries' yield holds before the first, too.
+    rise = nearest.rate_slack + np.where(known > 0, SLOPE_ROOM, is_steady / SLOPE_ROOM) * known
+    fall = FURTHER_YIELD * ~is_steady - SLOPE_ROOM * np.minimum(known, 0)
+    fall = np.where(np.isnan(carry), nearest.lone_yield, fall)
+    lowest = -_second_lowest(ERRORS * error + rise * years - gap)
+    highest = _second_lowest(gap + ERRORS * error + fall * years)
+    dividend, least_spot = nearest.dividend[:, 0], _row_medians(nearest.least_spot)
+    too_low = lowest > LEAST_GAP
+    # Whatever the dividends, nobody sells an American call for less than exercise pays.
+    undersold = (_second_lowest(nearest.most_spot) < -EXERCISE_SLACK) & (highest < 0)
+    is_lower = (highest < -LEAST_GAP) & ~(least_spot > -SUPPORT)
+    too_high = is_lower & (highest + dividend < -LEAST_GAP)
+    verdict = (
+        np.fmax(_row_medians((gap - known * years)[:, :-1]), least_spot),
+        too_low | undersold | too_high,
+        too_low | undersold | is_steady[:, 0],
+        is_lower & (highest < -SUPPORT / 2),
+        carry[:, 0],
+        years[:, 0],
+    )
+    return Verdict(*(values[day] for values in verdict))
+
+
+def _nearest_expiries(day: Ints, evidence: Evidence) -> Floats:
+    """Each field as a table of days by their `NEAREST` well-measured expiries."""
+    rows = np.flatnonzero((evidence.error < LARGEST_ERROR) & np.isfinite(evidence.gap))
+    rows = rows[np.lexsort((evidence.years[rows], day[rows]))]
+    rank = np.arange(len(rows)) - np.searchsorted(day[rows], day[rows])
+    rows, rank = rows[rank < NEAREST], rank[rank < NEAREST]
+    tables = np.full((len(evidence), day.max(initial=-1) + 1, NEAREST), np.nan)
+    tables[:, day[rows], rank] = np.array(evidence)[:, rows]
+    return tables
+
+
+def _row_medians(table: Floats) -> Floats:
+    return medians(np.arange(len(table) + 1) * table.shape[1], table.flatten())
+
+
+def _second_lowest(table: Floats) -> Floats:
+    """Of each row, so that no lone stale chain decides; or its only value."""
+    ranked = np.sort(table, axis=1)
+    return np.fmax(ranked[:, 0], ranked[:, 1])
