@@ -131,3 +131,35 @@ def test_times_are_kept_through_a_change_of_the_clocks(tmp_path, zone):
         assert list(found) == list(times.tz_convert("UTC") if zone else times)
     with pytest.raises(InputError, match=r"line 3.*no offset from UTC"):
         read(tmp_path, "date\n2024-11-03T10:00Z\n2024-11-03T11:00\n", columns=columns)
+
+
+def dates_in(folder, texts, **options):
+    content = "\n".join(["date", *texts, ""])
+    return list(read(folder, content, columns=[Column("date", "auto")], **options)["date"])
+
+
+def test_a_year_of_two_digits_may_come_first(tmp_path):
+    with pytest.raises(InputError, match=r"'24/03/05' may be day first or year first.*dmy or ymd"):
+        dates_in(tmp_path, ["24/03/05", "24/06/21"])
+    for text in ("24/03/05", "24.03.05 00:00", "24-03-05", "24/3/5", "24-Mar-05"):
+        assert dates_in(tmp_path, [text], date_order="ymd") == [pd.Timestamp("2024-03-05")]
+    assert dates_in(tmp_path, ["24/03/05"], date_order="dmy") == [pd.Timestamp("2005-03-24")]
+    with pytest.raises(InputError, match="not a date in the file's order, ymd"):
+        dates_in(tmp_path, ["24/03/2005"], date_order="ymd")
+    with pytest.raises(InputError, match="may be in 1963 or 2063"):
+        dates_in(tmp_path, ["07/31/63", "07/31/70"])
+
+
+@pytest.mark.parametrize(
+    ("other", "date"),
+    [("99/12/31", "2004-03-05"), ("31/12/99", "2005-03-04"), ("03/15/24", "2005-04-03")],
+)
+def test_another_date_may_settle_where_the_year_is(tmp_path, other, date):
+    assert dates_in(tmp_path, ["04/03/05", other])[0] == pd.Timestamp(date)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%y/%m/%d", "%m/%d/%y"])
+@pytest.mark.parametrize("step", ["B", "ME"])
+def test_trading_days_and_month_ends_settle_where_the_year_is(tmp_path, spelling, step):
+    dates = pd.date_range("2019-03-01", periods=40, freq=step)
+    assert dates_in(tmp_path, dates.strftime(spelling)) == list(dates)

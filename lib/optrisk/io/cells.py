@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import Literal
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _EMPTY = frozenset({"", ".", "-", "--", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"})
 _NUMBER = {
@@ -46,13 +46,16 @@ _DATES = [
         r"(?P<month>[a-z]{3,9})[- /.]+(?P<day>\d\d?)(?:st|nd|rd|th)?[- /,]+'?" + _YEAR,
         r"(?P<first>\d\d?)[/.](?P<second>\d\d?)[/.]" + _YEAR,
         r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
+        # These may as well be codes, so they are dates only in a known order.
+        r"(?P<code>)(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d\d?)",
     )
 ]
+_FIELDS = {"d": "day", "m": "month", "y": "year"}
 _YEAR_AND_MONTH = re.compile(r"(\d{4})[-/m]?(0[1-9]|1[0-2])")
 
 
 class OrderNeeded(Exception):
-    """A date such as 01/02/2024 was met before the file's order of day and month was known."""
+    """A date such as 01/02/2024 was met before the file's order of its parts was known."""
 
 
 @lru_cache(maxsize=4096)
@@ -136,14 +139,22 @@ def day(cell: str, order: DateOrder | None = None) -> datetime.date | None:
         raise ValueError("is not a date; write dates as YYYY-MM-DD")
     parts = match.groupdict()
     if "first" in parts:
+        if order is None and "code" in parts:
+            raise ValueError("is not a date without --date-order; write dates as YYYY-MM-DD")
         if order is None:
             raise OrderNeeded
-        names = ("day", "month") if order == "dmy" else ("month", "day")
-        parts.update(zip(names, (parts["first"], parts["second"]), strict=True))
+        written = parts["first"], parts["second"], parts["year"]
+        parts.update(zip(map(_FIELDS.__getitem__, order), written, strict=True))
+    elif order == "ymd" and re.match(r"\d\d[-/.][a-z]+[-/.]\d\d\b", words):
+        parts["year"], parts["day"] = parts["day"], parts["year"]
     year, month = int(parts["year"]), parts["month"]
     if len(parts["year"]) == 2:
+        if 50 <= year < 69:  # The usual rule would put the start of a long sample after its end.
+            raise ValueError(f"may be in 19{year} or 20{year}; write years with four digits")
         year += 1900 if year >= 69 else 2000
     try:
+        if len(parts["year"]) == 1 or len(parts["day"]) > 2:
+            raise ValueError
         month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
         return datetime.date(year, month_number, int(parts["day"]))
     except ValueError:

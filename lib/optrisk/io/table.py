@@ -31,7 +31,9 @@ _DATE_PARSERS: dict[str, Callable[..., Any]] = {
     "datetime": cells.moment,
     "month": cells.month,
 }
-_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
+_ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+# So many dates in a wrong order are all weekdays, or all month ends, under once in 1,000 files.
+_WEEKDAYS, _MONTH_ENDS = 21, 6
 _PROBED_CELLS = 200
 
 
@@ -212,32 +214,48 @@ class InputTable:
         sample = [cell for cell in distinct(array.drop_null()[:_PROBED_CELLS])[1] if cell.strip()]
         for kind in ("number", "date", "month"):
             typed = replace(column, kind=kind)
-            parse = self._parser(typed, sample)
-            if 2 * sum(cells.accepts(parse, cell) for cell in sample) >= len(sample):
+            # Dates that do not fit a given order are wrong dates, not text.
+            unordered = _DATE_PARSERS.get(kind)
+            parsers = [self._parser(typed, sample), *([unordered] if unordered else [])]
+            accepted = [any(cells.accepts(parse, cell) for parse in parsers) for cell in sample]
+            if 2 * sum(accepted) >= len(sample):
                 return replace(column, kind="datetime") if kind == "date" else typed
         return replace(column, kind="text")
 
     def _proven_order(self, columns: list[Column], positions: list[int]) -> DateOrder:
-        """The order of day and month under which alone some date of the file exists."""
+        """The one order of day, month and year that the file's dates allow."""
         dates = [
             pair for pair in zip(columns, positions, strict=True) if pair[0].kind in _DATE_PARSERS
         ]
-        doubtful = None
+        orders, doubtful = list(_ORDERS), {}
         for _, arrays in self._source.batches([position for _, position in dates]):
             for (column, _), array in zip(dates, arrays, strict=True):
+                parse = cells.month if column.kind == "month" else cells.day
                 for cell in distinct(array)[1]:
-                    readings = _readings(_DATE_PARSERS[column.kind], cell)
-                    if len(readings) == 1:
-                        return next(iter(readings))
+                    readings = _readings(parse, cell)
+                    # A cell that fits no order that is left is refused later, with its line.
+                    orders = [order for order in orders if order in readings] or orders
+                    if len(orders) == 1:
+                        return orders[0]
                     if len(set(readings.values())) > 1:
-                        doubtful = doubtful or cell.strip()
-        if doubtful:
-            raise InputError(
-                f"{self.name}: '{doubtful}' may be day first or month first, and no date in the "
-                "file tells which. Write dates as YYYY-MM-DD, or give --date-order dmy or mdy "
-                "(in a study, files.date_order)."
-            )
-        return "mdy"  # Both orders give the same dates.
+                        doubtful[cell.strip()] = readings
+        doubtful = {
+            cell: readings
+            for cell, readings in doubtful.items()
+            if len({readings.get(order) for order in orders}) > 1
+        }
+        if not doubtful:
+            return orders[0]  # All give the same dates.
+        # Nearly every dd/mm/yy is also a yy/mm/dd, so there the calendar must tell.
+        regular = [o for o in orders if _is_regular({r[o] for r in doubtful.values() if o in r})]
+        if "ymd" in orders and len(regular) == 1:
+            return regular[0]
+        raise InputError(
+            f"{self.name}: '{next(iter(doubtful))}' may be "
+            f"{' or '.join(_ORDERS[order] for order in orders)}, and no date in the file tells "
+            f"which. Write dates as YYYY-MM-DD, or give --date-order {' or '.join(orders)} (in a "
+            "study, files.date_order)."
+        )
 
 
 @contextlib.contextmanager
@@ -280,7 +298,16 @@ def _is_ascii_text(array: pa.Array) -> bool:
     return is_text and bool(pc.all(pc.string_is_ascii(array)).as_py())
 
 
-def _readings(parse: Callable[..., Any], cell: str) -> dict[DateOrder, datetime.date | None]:
+def _is_regular(dates: set[datetime.date]) -> bool:
+    """Whether there are many dates, and all are weekdays or all are month ends."""
+    are_weekdays = all(date.weekday() < 5 for date in dates)
+    are_month_ends = all((date + datetime.timedelta(days=1)).day == 1 for date in dates)
+    return (are_weekdays and len(dates) >= _WEEKDAYS) or (
+        are_month_ends and len(dates) >= _MONTH_ENDS
+    )
+
+
+def _readings(parse: Callable[..., Any], cell: str) -> dict[DateOrder, Any]:
     readings = {}
     for order in _ORDERS:
         with contextlib.suppress(ValueError):

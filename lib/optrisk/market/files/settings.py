@@ -55,8 +55,8 @@ class Files(Section):
     Basispreis}."""
     table_columns: dict[TableName, dict[str, str]] = {}
     """The same for each other table, as in {prices: {close: PRC}}."""
-    date_order: Literal["dmy", "mdy"] | None = None
-    """Whether 01/02/2024 is dmy or mdy, for a file in which no date shows the order."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """Whether 01/02/24 is dmy, mdy or ymd, for a file in which no date shows the order."""
     underlying: str | None = None
     """The ticker, for quotes that lack it."""
     date: datetime.date | None = None

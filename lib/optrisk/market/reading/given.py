@@ -48,8 +48,8 @@ class Given:
 
     def values(self) -> dict[str, Any]:
         """The checked values that were given, by column."""
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"{flags(['date_order'])} is dmy or mdy, not {self.date_order}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"{flags(['date_order'])} is dmy, mdy or ymd, not {self.date_order}.")
         given = {name: getattr(self, name) for name in _PARSERS}
         values = {name: self._checked(name, str(v)) for name, v in given.items() if v is not None}
         if "time" in values:
