@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from benchmarks.studies.ipca_panels import simulate
 from optrisk.cli.main import app
-from optrisk.errors import InputError
+from optrisk.errors import InputError, InsufficientData
 from optrisk.factors import fit_ipca, forecast_ipca
 
 PANEL = simulate("unbalanced", 0, periods=24, assets=30, factors=2)
@@ -82,3 +82,47 @@ def test_bad_input_names_the_cause(frame, arguments, message, tmp_path):
     frame.to_csv(tmp_path / "panel.csv", index=False)
     with pytest.raises(InputError, match=message):
         run(tmp_path / "panel.csv", *arguments)
+
+
+ONE_FACTOR = ["--characteristics", "z2,z3", "--factors", 1]
+
+
+def at_times(times):
+    return FRAME.assign(date=times[PANEL.frame["period"]])
+
+
+def save(frame, path):
+    (frame.to_parquet if path.suffix == ".parquet" else frame.to_csv)(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_hours_are_periods_of_their_own(tmp_path, suffix, zone):
+    def summary(times, *options):
+        market = pd.DataFrame({"date": times, "market": PANEL.factors[:, 0]})
+        observable = ["--observable", save(market[::-1], tmp_path / f"market.{suffix}")]
+        panel = save(at_times(times), tmp_path / f"panel.{suffix}")
+        return run(panel, *ONE_FACTOR, *observable, "--forecast-after", 22, *options)
+
+    hours = pd.date_range("2024-11-02 20:00", periods=24, freq="h", tz=zone)  # 01:00 comes twice.
+    assert summary(hours) == summary(hours, "--entity", "asset") == summary(MONTHS)
+
+
+def test_closing_times_leave_a_daily_panel_daily(csv, tmp_path):
+    market = pd.DataFrame({"date": MONTHS, "market": PANEL.factors[:, 0]})
+    model = [*ONE_FACTOR, "--observable", save(market, tmp_path / "market.csv")]
+    expected = run(csv, *model)
+    closes = (MONTHS + pd.Timedelta(hours=22)).tz_localize("America/New_York")
+    assert run(save(at_times(closes), csv), *model) == expected
+    last_trades = FRAME["date"] + pd.to_timedelta(FRAME["asset"], unit="min")
+    save(FRAME.assign(date=last_trades), csv)
+    assert run(csv, *model, "--entity", "asset") == expected
+    with pytest.raises(InputError, match=r"too few rows.*give --entity"):
+        run(csv, *model)
+
+
+def test_a_panel_without_a_complete_row_says_what_is_missing(csv):
+    save(FRAME.assign(z2=FRAME["z2"][:5], z3=FRAME["z3"][5:]), csv)
+    with pytest.raises(InsufficientData, match=r"z2 is missing in \d+, z3 is missing in 5"):
+        run(csv, *ONE_FACTOR)

@@ -48,7 +48,7 @@ def command(
     max_iterations: Annotated[int, Option(min=1, help="For each start of the search.")] = 2000,
     jobs: Annotated[int, Option(min=1, help="Threads for the bootstrap.")] = 1,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="For dates such as 01/02/2024.")
+        Literal["dmy", "mdy", "ymd"] | None, Option(help="For dates such as 01/02/24.")
     ] = None,
     out: Annotated[Path | None, Option(help="A folder for the results as CSV files.")] = None,
 ) -> None:
@@ -64,11 +64,19 @@ def command(
     if out is not None:
         _protect_inputs(out, [panel] if observable is None else [panel, observable])
     frame, names = _read_panel(panel, returns, time, entity, characteristics, date_order)
+    is_intraday = _has_times(frame[time])
+    if is_intraday and entity is None and frame[time].value_counts().median() <= factors + 1:
+        raise InputError(
+            f"{panel}: most times in {time} have too few rows for {factors} factors. If the "
+            "periods are days, give --entity; else write each row's period in place of its time."
+        )
     if constant:
         if CONSTANT in frame:
             raise InputError(f"{panel} already has a column {CONSTANT}; leave out --constant.")
         frame, names = frame.assign(**{CONSTANT: 1.0}), [*names, CONSTANT]
-    observed = None if observable is None else _read_observable(observable, time, date_order)
+    observed = None
+    if observable is not None:
+        observed = _read_observable(observable, time, is_intraday, date_order)
     model: dict = {"factors": factors, "observable": observed, "max_iterations": max_iterations}
     bootstrap: dict = {"draws": draws, "seed": seed, "scheme": scheme, "jobs": jobs}
     tests: list[tuple] = []
@@ -134,6 +142,14 @@ def _read_panel(
         columns.append(Column(entity, "label", filled=True))
     frame = read_table(path, columns, None if names else "number", date_order)
     frame[time] = _periods(frame[time])
+    if _has_times(frame[time]):
+        days = _days(path, frame[time], date_order)
+        one_time_a_day = frame[time].groupby(days).nunique().max() == 1
+        # Assets may close at different times; only one that recurs shows periods within a day.
+        once_a_day = entity and not frame.assign(**{time: days}).duplicated(keys).any()
+        # One moment has two dates if it is written in zones that are far apart.
+        if (one_time_a_day or once_a_day) and days.groupby(frame[time]).nunique().max() == 1:
+            frame[time] = days
     frame.index += 1  # Messages count rows from one.
     if entity is not None and (twice := frame.duplicated(keys)).any():
         period, asset = frame.loc[twice.idxmax(), keys]
@@ -141,13 +157,33 @@ def _read_panel(
     return frame, names or [name for name in frame.columns if name not in named]
 
 
-def _read_observable(path: Path, time: str, date_order: "DateOrder | None") -> "pd.DataFrame":
+def _read_observable(
+    path: Path, time: str, is_intraday: bool, date_order: "DateOrder | None"
+) -> "pd.DataFrame":
     from optrisk.io.table import Column, read_table
 
     frame = read_table(path, [Column(time, "auto", filled=True)], "number", date_order)
     if frame.shape[1] == 1:
         raise InputError(f"{path} has no factor beside {time}.")
-    return frame.set_index(_periods(frame.pop(time)))
+    periods = _periods(frame.pop(time))
+    if _has_times(periods) and not is_intraday:
+        periods = _days(path, periods, date_order)
+    return frame.set_index(periods)
+
+
+def _has_times(periods: "pd.Series") -> bool:
+    if periods.dtype.kind != "M":
+        return False
+    return periods.dt.tz is not None or bool((periods != periods.dt.normalize()).any())
+
+
+def _days(path: Path, times: "pd.Series", date_order: "DateOrder | None") -> "pd.Series":
+    """The dates as written, which times in UTC no longer show."""
+    from optrisk.io.table import Column, read_table
+
+    if times.dt.tz is None:
+        return times.dt.normalize()
+    return read_table(path, [Column(times.name, "date")], None, date_order)[times.name]
 
 
 def _periods(labels: "pd.Series") -> "pd.Series":

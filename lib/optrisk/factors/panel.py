@@ -93,9 +93,17 @@ def reduce_panel(
     for column in columns:
         complete &= ~np.isnan(column)
     if not complete.any():
-        empty = [n for n, c in zip((*names, returns), columns, strict=True) if np.isnan(c).all()]
-        cause = f" ({listing(empty)} has no values)" if empty and len(panel) else ""
-        raise InsufficientData(f"IPCA needs rows with a return and every characteristic{cause}.")
+        missing = [labels.isna().sum(), *np.isnan(columns).sum(axis=1)]
+        gaps = pd.Series(missing, [time, *names, returns])
+        causes = [
+            f"{name} has no values" if count == len(panel) else f"{name} is missing in {count:,}"
+            for name, count in gaps[gaps > 0].sort_values(ascending=False).items()
+        ]
+        raise InsufficientData(
+            "IPCA needs rows with a period, a return and every characteristic, and none of the "
+            f"{len(panel):,} rows has them all ({listing(causes) or 'the panel is empty'}). Fill "
+            "in the gaps, or leave out the characteristics that have most."
+        )
 
     codes, periods = pd.factorize(labels[complete], sort=True)
     if len(periods) * len(names) ** 2 > MAX_GRAM_ENTRIES:
