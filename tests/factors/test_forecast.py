@@ -21,8 +21,10 @@ def test_each_forecast_comes_from_a_fit_to_earlier_periods():
         rows = FRAME[FRAME["period"] == period]
         betas = rows[PANEL.characteristics] @ past.loadings
         factors = np.linalg.lstsq(betas, rows["ret"])[0]
-        pd.testing.assert_frame_equal(history, past.factors)
-        np.testing.assert_allclose(forecast.factors.loc[period], factors)
+        turn = past.loadings.T @ forecast.window(period).loadings
+        np.testing.assert_allclose(turn.T @ turn, np.eye(2), atol=1e-9)
+        pd.testing.assert_frame_equal(history, past.factors @ turn)
+        np.testing.assert_allclose(forecast.factors.loc[period], factors @ turn)
         fits = pd.DataFrame({"total": betas @ factors, "predictive": betas @ past.factors.mean()})
         np.testing.assert_allclose(forecast.expected[rows.index], fits["predictive"])
         errors.append(fits.sub(rows["ret"], axis=0))
@@ -68,3 +70,26 @@ def test_a_window_that_cannot_be_fitted_is_named():
     late = FRAME.assign(vega=FRAME["vega"] * (FRAME["period"] > 22))
     with pytest.raises(InputError, match=r"window before 20.*vega is always zero"):
         forecast_ipca(late, min_periods=20, **MODEL)
+
+
+def test_factors_of_equal_size_and_no_mean_form_one_series():
+    rng = np.random.default_rng(0)
+    truth, period = rng.normal(0, 0.04, (60, 2)), np.repeat(range(60), 50)
+    frame = pd.DataFrame(rng.normal(size=(3000, 3)), columns=["a", "b", "c"]).assign(t=period)
+    frame["r"] = (frame[["a", "b"]] * truth[period]).sum(axis=1) + rng.normal(0, 0.01, 3000)
+    model = {"returns": "r", "time": "t", "characteristics": ["a", "b", "c"], "factors": 2}
+    forecast = forecast_ipca(frame, min_periods=10, **model)
+    first = forecast.window(10).loadings.loc[["a", "b"]]
+    np.testing.assert_allclose(forecast.factors, truth[10:] @ first.to_numpy(), atol=0.01)
+
+    # The portfolio is that of each window's own factors.
+    fits = [fit_ipca(frame[frame["t"] < end], **model) for end in range(55, 60)]
+    late = forecast.since(55)
+    own = [
+        fit.loadings.T @ late.window(end).loadings @ late.factors.loc[end]
+        for end, fit in enumerate(fits, 55)
+    ]
+    pd.testing.assert_series_equal(
+        out_of_sample_tangency(late.factors, late.histories()).returns,
+        out_of_sample_tangency(pd.DataFrame(own, late.periods), [f.factors for f in fits]).returns,
+    )

@@ -33,7 +33,8 @@ def forecast_ipca(
 
     With that fit's Γ, the period's factors f_t = (Γ'Z_t'Z_tΓ)⁻¹ Γ'Z_t'r_t are returns of
     portfolios whose weights are known at its start, and the expected factors λ are the means in
-    the window. The other arguments are those of `fit_ipca`.
+    the window. Each window's latent factors are rotated to match those of the window before, so
+    that they form one series. The other arguments are those of `fit_ipca`.
     """
     search = Search(tolerance, max_iterations, starts)
     reduced = as_reduced(panel, returns, time, characteristics)
@@ -46,7 +47,8 @@ def forecast_ipca(
             f"Forecasts need a first window of at least {sample.columns + 1} periods and a period "
             f"after it; the window has {first} of the panel's {len(sample.positions)}."
         )
-    gammas, series, expected = [], [], []
+    gammas: list[Floats] = []
+    series, expected = [], []
     for end in range(first, len(sample.positions)):
         window = sample.between(0, end)
         try:
@@ -54,6 +56,8 @@ def forecast_ipca(
         except OptriskError as error:
             period = listing(sample.periods[end : end + 1])
             raise type(error)(f"In the window before {period}: {error}") from None
+        if gammas:
+            gamma = _aligned(gamma, gammas[-1], sample.between(0, end - 1))
         gammas.append(gamma)
         expected.append(gamma @ window.series(gamma).mean(axis=0))
         series.append(sample.between(end, end + 1).series(gamma)[0])
@@ -82,12 +86,12 @@ class IpcaForecast(Performance):
 
     @property
     def factors(self) -> pd.DataFrame:
-        """Each period's realised factors. Their signs and order are those of its own window."""
+        """Each period's realised factors. Signs and order are those of the first window."""
         names = self.sample.factor_names
         return pd.DataFrame(self.series[:, : len(names)], self.periods, names)
 
     def window(self, period: Hashable) -> IpcaFit:
-        """The fit from which `period` was forecast."""
+        """The fit from which `period` was forecast, rotated as `factors` is."""
         position = self.periods.get_indexer([period])[0]
         if position < 0:
             raise InputError(f"{listing([period])} is not a forecast period.")
@@ -95,7 +99,7 @@ class IpcaForecast(Performance):
         return IpcaFit.from_gamma(self.whole.between(0, end), self.gammas[position], self.search)
 
     def histories(self) -> Iterator[pd.DataFrame]:
-        """For each row of `factors`, the factors in its window, with the same signs and order."""
+        """For each row of `factors`, the factors in its window, in the same rotation."""
         return (self.window(period).factors for period in self.periods)
 
     def since(self, period: Hashable) -> "IpcaForecast":
@@ -114,6 +118,18 @@ class IpcaForecast(Performance):
         )
 
 
+def _aligned(gamma: Floats, earlier: Floats, shared: Sample) -> Floats:
+    """Γ turned so that its latent factors are closest to `earlier`'s in the `shared` periods.
+
+    Matching signs and order is not enough: factors of similar size also mix. An orthogonal turn
+    (Procrustes) changes neither fitted values nor tangency portfolios.
+    """
+    latent = shared.latent
+    new, old = (shared.series(loadings)[:, :latent] for loadings in (gamma, earlier))
+    left, _, right = np.linalg.svd(new.T @ old)
+    return np.hstack([gamma[:, :latent] @ left @ right, gamma[:, latent:]])
+
+
 def _refuse_unordered(periods: pd.Index) -> None:
     """Text such as 1/31/2020 sorts out of calendar order, which would put the future in windows."""
     if isinstance(periods, pd.CategoricalIndex):
@@ -121,6 +137,6 @@ def _refuse_unordered(periods: pd.Index) -> None:
             return
         periods = pd.Index(list(periods))
     if periods.inferred_type in ("string", "mixed", "mixed-integer"):
-        periods = pd.to_datetime(periods.astype(str), format="ISO8601", errors="coerce")
+        periods = pd.to_datetime(periods.astype(str), format="ISO8601", errors="coerce", utc=True)
     if periods.hasnans or not periods.is_monotonic_increasing:
         raise InputError("Forecasts need periods in time order: make them dates or numbers.")
