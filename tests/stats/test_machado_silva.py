@@ -109,3 +109,47 @@ def test_bad_input_is_named(change, error, message):
     data = location_scale().assign(text="a", fixed=lambda d: d["id"] / 7, double=lambda d: 2 * d.x)
     with pytest.raises(error, match=message):
         mmqr(data, **{"y": "y", "x": ["x"], "entity": "id", **change})
+
+
+def pure_scale(sizes):
+    """r = risk U with normal U, so the slope at τ is Φ⁻¹(τ), and that of the mean is zero."""
+    rng = np.random.default_rng(0)
+    entity = np.repeat(np.arange(len(sizes)), sizes)
+    risk = rng.uniform(0.5, 3, len(entity))
+    return pd.DataFrame({"id": entity, "risk": risk, "r": risk * rng.normal(size=len(risk))})
+
+
+@pytest.mark.parametrize(
+    ("sizes", "level"),
+    [([2] * 500, 0.1), ([5] * 500, 0.5), ([3] * 500 + [200], 0.9), ([12] * 100, 0.01)],
+)
+def test_too_few_periods_are_refused(sizes, level):
+    with pytest.raises(InsufficientData, match=r"periods for each 'id'.*no scale.*longer panel"):
+        mmqr(pure_scale(sizes), "r", "risk", "id", level)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "short"), [([10] * 4000, 0), ([2] * 8000 + [5] * 500 + [200] * 200, 8500)]
+)
+def test_short_entities_do_not_shrink_the_slope(sizes, short):
+    fit = mmqr(pure_scale(sizes), "r", "risk", "id", 0.1)
+    assert fit.params["risk"] == pytest.approx(norm.ppf(0.1), rel=0.05)
+    assert (fit.short_entities, fit.bias_corrected) == (short, not short)
+    assert ("8,500 entities too short" if short else "corrected") in repr(fit)
+
+
+def test_short_entities_count_by_their_weight_in_the_slope():
+    data = pure_scale([2] * 50 + [500] * 20)
+    assert mmqr(data, "r", "risk", "id", 0.1).short_entities == 0
+    data.loc[data["id"] < 50, ["r", "risk"]] *= 10
+    assert mmqr(data, "r", "risk", "id", 0.1).short_entities == 50
+
+
+def test_the_correction_ignores_row_order_and_allows_time_dummies():
+    data = location_scale(entities=80, periods=12)
+    dummies = pd.get_dummies(data["t"], prefix="t", drop_first=True, dtype=float)
+    data, x = data.join(dummies), ["x", *dummies]
+    shuffled = data.sample(frac=1, random_state=0)
+    fit, other = (mmqr(d, "y", x, "id", 0.1, "jackknife", "id") for d in (data, shuffled))
+    assert fit.bias_corrected
+    pd.testing.assert_frame_equal(fit.summary(), other.summary())

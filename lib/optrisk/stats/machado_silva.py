@@ -4,12 +4,14 @@ Machado and Santos Silva (2019), "Quantiles via moments", Journal of Econometric
 
     y_it = a_i + x_it'b + (d_i + x_it'g) U_it,    E U = 0,  E|U| = 1,  U independent of x.
 
-The slope at quantile τ is b + q g, where q is the τ-quantile of U.
+The slope at quantile τ is b + q g, where q is the τ-quantile of U. With T rows for each entity, g
+and q have a bias of order 1/T, which their split-panel jackknife removes from short panels.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -17,12 +19,19 @@ import pandas as pd
 from scipy.linalg import pinvh
 from scipy.special import stdtr, stdtrit
 
-from optrisk.arrays import Floats, Ints
+from optrisk.arrays import Bools, Floats, Ints
 from optrisk.errors import FitError, InputError, InsufficientData
 from optrisk.stats.bandwidth import hall_sheather
 from optrisk.stats.linear import complete_rows, decompose, demean
 
 Errors = Literal["model", "robust", "clustered", "jackknife"]
+
+# Rows for each entity; docs/mmqr.md has the biases behind these limits.
+_FEWEST = 10  # Below this, the correction leaves too much of the bias.
+_SHORT = 25  # Below this, the bias is over about 5% of q g.
+_LONG = 100  # From here on it is under about 2%, and the estimator is left as published.
+_WIDE = 10  # With over this many times T entities, even a small bias spoils the intervals.
+_SPLITS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,9 +46,11 @@ class MMQRResult:
     nobs: int
     entities: int
     clusters: int | None
-    dropped_rows: int  # Incomplete rows, and entities left with a single row.
+    dropped_rows: int  # Incomplete rows, and those of entities with one row or too few.
     nonpositive_scales: int  # Rows whose fitted scale is not positive; the model assumes none.
     covariances: Mapping[str, pd.DataFrame]  # By kind of error.
+    bias_corrected: bool = False  # By the split-panel jackknife, as the panel is short.
+    short_entities: int = 0  # Those dropped from a short panel as too short to correct.
 
     def __post_init__(self) -> None:
         if self.errors not in self.covariances:
@@ -85,9 +96,12 @@ class MMQRResult:
 
     def __repr__(self) -> str:
         clusters = f" ({self.clusters:,} clusters)" if self._by_cluster else ""
+        corrected = ", corrected for a short panel's bias" if self.bias_corrected else ""
+        short = f" ({self.short_entities:,} entities too short)" if self.short_entities else ""
         return (
-            f"MM-QR at quantile {self.quantile:g}, {self.errors} errors{clusters}\n"
-            f"{self.nobs:,} rows of {self.entities:,} entities; {self.dropped_rows:,} dropped; "
+            f"MM-QR at quantile {self.quantile:g}, {self.errors} errors{clusters}{corrected}\n"
+            f"{self.nobs:,} rows of {self.entities:,} entities; "
+            f"{self.dropped_rows:,} dropped{short}; "
             f"{self.nonpositive_scales:,} with a non-positive scale\n"
             + self.summary().to_string(float_format="{:.4g}".format)
         )
@@ -116,22 +130,39 @@ def mmqr(
     location-scale model holds), "robust", "clustered" or "jackknife" (for few clusters); the
     default is "clustered" if `cluster` is given, else "robust". Rows with a missing or infinite
     value are dropped and counted, and so are entities with one row. `data` is not changed.
+
+    A short panel loses its entities with under ten rows, and the rest is corrected for bias. If
+    those entities hold most of the rows, the panel is refused.
     """
     names = [x] if isinstance(x, str) else list(x)
     if not 0 < quantile < 1:
         raise InputError(f"quantile must lie strictly between 0 and 1, not {quantile!r}.")
     sample = _sample(data, y, names, entity, cluster)
-    entities = pd.factorize(sample[entity])[0]
-    moments = _fit(
-        sample[y].to_numpy(dtype=float), sample[names].to_numpy(dtype=float), entities, names
-    )
+    offered = sample[entity].nunique()
+
+    def fit(rows: pd.DataFrame, groups: Ints | None = None) -> _Moments:
+        groups = pd.factorize(rows[entity])[0] if groups is None else groups
+        return _fit(rows[y].to_numpy(dtype=float), rows[names].to_numpy(dtype=float), groups, names)
+
+    moments = fit(sample)
+    if moments.is_short:
+        sample = sample[_long_enough(moments.entities, quantile, entity)]
+        try:
+            moments = fit(sample)
+        except FitError as error:
+            raise FitError(f"Without the entities that are too short for mmqr: {error}") from None
+    scale = moments.scale
     error_quantile, quantile_influence = _error_quantile(moments, quantile)
 
     influence = _influence(moments, error_quantile, quantile_influence)
-    covariances = {
-        "model": _model_covariance(moments, error_quantile, quantile_influence),
-        "robust": influence.T @ influence,
-    }
+    model = _model_covariance(moments, error_quantile, quantile_influence)
+    if moments.is_short:
+        halved = (fit(sample, halves) for halves in _halves(moments))
+        plain = np.linalg.norm(influence, axis=0)
+        scale, error_quantile, influence = _corrected(moments, halved, quantile)
+        widening = np.linalg.norm(influence, axis=0) / plain
+        model *= np.outer(widening, widening)
+    covariances = {"model": model, "robust": influence.T @ influence}
     groups = [] if cluster is None else list(sample.groupby(cluster).indices.values())
     if len(groups) == 1:
         raise InsufficientData(f"Clustered errors need at least two values of {cluster!r}.")
@@ -144,15 +175,17 @@ def mmqr(
     return MMQRResult(
         quantile=quantile,
         location=pd.Series(moments.location, names, name="location"),
-        scale=pd.Series(moments.scale, names, name="scale"),
+        scale=pd.Series(scale, names, name="scale"),
         error_quantile=error_quantile,
         errors=errors or ("robust" if cluster is None else "clustered"),
         nobs=len(sample),
-        entities=int(entities.max()) + 1,
+        entities=sample[entity].nunique(),
         clusters=len(groups) or None,
         dropped_rows=len(data) - len(sample),
         nonpositive_scales=int((moments.fitted_scale <= 0).sum()),
         covariances={kind: pd.DataFrame(cov, names, names) for kind, cov in covariances.items()},
+        bias_corrected=moments.is_short,
+        short_entities=offered - sample[entity].nunique(),
     )
 
 
@@ -196,6 +229,15 @@ class _Moments:
     residual: Floats  # e
     spread: Floats  # v = 2e (1[e ≥ 0] - share of e ≥ 0), whose mean given x is the scale.
     fitted_scale: Floats  # s = d_i + x'g
+    entities: Ints
+
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether the bias matters. It follows the mean of 1/T, as q or a slope weighs the rows."""
+        sizes = np.bincount(self.entities)
+        weights = np.column_stack([np.ones(len(self.entities)), self.weights**2])
+        periods = np.round(weights.sum(axis=0) / (1 / sizes[self.entities] @ weights), 6).min()
+        return bool(periods < _SHORT or periods < min(_LONG, len(sizes) / _WIDE))
 
     def per_scale(self, values: Floats) -> Floats:
         """values / s. An entity that is fitted exactly has s = 0 and contributes nothing."""
@@ -217,7 +259,55 @@ def _fit(y: Floats, x: Floats, entities: Ints, names: list[str]) -> _Moments:
     spread_within = demean(spread, entities)
     scale = spread_within @ weights
     fitted_scale = spread - spread_within + within @ scale
-    return _Moments(location, scale, triangle, weights, residual, spread, fitted_scale)
+    return _Moments(location, scale, triangle, weights, residual, spread, fitted_scale, entities)
+
+
+def _long_enough(entities: Ints, quantile: float, entity: str) -> Bools:
+    """The rows of entities whose bias can be corrected. A far tail needs more rows."""
+    needed = min(max(_FEWEST, math.ceil(round(0.25 / min(quantile, 1 - quantile), 6))), _SHORT)
+    sizes = np.bincount(entities)[entities]
+    kept = sizes >= needed
+    if kept.mean() < 0.5:
+        raise InsufficientData(
+            f"At quantile {quantile:g}, mmqr needs {needed} periods for each {entity!r}, but "
+            f"{1 - kept.mean():.0%} of the rows are of entities with fewer, typically "
+            f"{np.median(sizes[~kept]):.0f}. Two periods leave no scale to estimate, and a few "
+            "more pull the slopes towards those of the mean. Use a longer panel, only its entities "
+            f"with {needed} periods, or fixed effects for larger groups."
+        )
+    return kept
+
+
+def _halves(fit: _Moments) -> Iterator[Ints]:
+    """Splits of each entity in two, which double the bias.
+
+    They are drawn at random, so that time dummies and trends vary within each half. Starting from
+    the order of the residuals makes them the same in any order of the rows.
+    """
+    generator, ranked = np.random.default_rng(0), np.argsort(fit.residual)
+    sizes = np.bincount(fit.entities)
+    for _ in range(_SPLITS):
+        shuffled = pd.Series(fit.entities).iloc[generator.permutation(ranked)]
+        places = shuffled.groupby(shuffled).cumcount().sort_index().to_numpy()
+        yield 2 * fit.entities + (places < sizes[fit.entities] // 2)
+
+
+def _corrected(
+    whole: _Moments, halved: Iterable[_Moments], quantile: float
+) -> tuple[Floats, float, Floats]:
+    """g, q and the rows' influences: twice those of the whole, less their means over the splits."""
+
+    def estimates(fit: _Moments) -> tuple[Floats, float, Floats]:
+        q, quantile_influence = _error_quantile(fit, quantile)
+        return fit.scale, q, _influence(fit, q, quantile_influence)
+
+    scale, q, influence = estimates(whole)
+    scale, q, influence = 2 * scale, 2 * q, 2 * influence
+    for half_scale, half_q, half_influence in map(estimates, halved):
+        scale -= half_scale / _SPLITS
+        q -= half_q / _SPLITS
+        influence -= half_influence / _SPLITS
+    return scale, q, influence
 
 
 def _error_quantile(fit: _Moments, quantile: float) -> tuple[float, Floats]:
