@@ -7,7 +7,8 @@ from linearmodels.panel import FamaMacBeth
 from scipy.stats import ttest_1samp
 from statsmodels.regression.linear_model import OLS
 
-from optrisk.errors import InsufficientData
+from optrisk.errors import InputError, InsufficientData
+from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests, left_out_notes
 from optrisk.stats.fama_macbeth import fama_macbeth
 from optrisk.stats.least_squares import within_slope
 from optrisk.stats.linear import residuals_on, with_constant
@@ -98,3 +99,45 @@ def test_sorts_rank_before_returns_are_known():
 def test_ties_are_not_broken_by_row_order():
     stocks = pd.DataFrame({"date": 1, "signal": 1.0, "ret": np.arange(10.0)})
     assert sorted_portfolios(stocks, "signal", "ret")["high_minus_low"].isna().all()
+
+
+def test_every_month_left_out_has_its_cause(panel):
+    dates = np.sort(panel["date"].unique())
+    panel.loc[panel["date"] == dates[0], "y"] = np.nan
+    panel.loc[panel["date"] == dates[1], "b"] = 1.0
+    panel.loc[(panel["date"] == dates[2]) & (panel["stock"] > 4), "b"] = np.nan
+    panel = panel[panel["date"] != dates[3]]
+    skipped = fama_macbeth(panel, "y", ["a", "b"], lags=0, min_stocks=10).skipped
+    assert list(skipped.index.astype(str)) == ["2001-01", "2001-02", "2001-03", "2001-04"]
+    assert [reason[:8] for reason in skipped] == ["fewer th", "'b' does", "fewer th", "no stock"]
+    fit = MonthlyTests(min_stocks=10).regress(
+        panel.assign(underlying=panel["stock"]), "y", ["a", "b"]
+    )
+    (note,) = left_out_notes([fit, fit])
+    for count in ("2 (no stock has", "1 ('b' does not vary", "1 (fewer than 10 stocks"):
+        assert count in note
+
+
+def test_a_month_with_a_constant_outcome_has_slopes_of_zero(panel):
+    calm = panel["date"] < "2002-09-01"
+    half = fama_macbeth(panel[~calm], "y", ["a"], lags=0)
+    whole = fama_macbeth(panel.assign(y=panel["y"].mask(calm, 0.0)), "y", ["a"], lags=0)
+    np.testing.assert_allclose(whole.estimates["coefficient"], half.estimates["coefficient"] / 2)
+    assert whole.adjusted_r2 == pytest.approx(half.adjusted_r2)
+
+
+def test_dates_that_are_not_one_a_month_are_refused(panel):
+    dates, stray = panel["date"], panel["stock"] == 0
+    for spoilt, message in [
+        (dates.mask(stray, dates - pd.Timedelta(days=1)), "one date a month"),
+        (dates.mask(stray), "rows have no date"),
+        (dates.dt.year * 100 + dates.dt.month, "dates, not numbers"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            fama_macbeth(panel.assign(date=spoilt), "y", ["a"], lags=3)
+
+
+def test_months_are_those_of_the_local_calendar(panel):
+    starts = panel["date"].dt.to_period("M").dt.to_timestamp().dt.tz_localize("Europe/London")
+    fit, other = (fama_macbeth(d, "y", ["a"], lags=3) for d in (panel, panel.assign(date=starts)))
+    pd.testing.assert_frame_equal(fit.estimates, other.estimates)

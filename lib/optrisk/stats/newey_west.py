@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from optrisk.arrays import Floats, Ints
+from optrisk.errors import InputError
 
 
 def variance_of_sum(scores: Floats, periods: Ints, lags: int) -> Floats:
@@ -55,6 +56,13 @@ def _null_distribution(weights: Floats, correlation: Floats) -> tuple[float, flo
     return expected / correlation.sum(), expected**2 / np.sum(product * product.T)
 
 
-def month_numbers(dates: pd.Index) -> pd.Index:
-    """Consecutive integers for consecutive calendar months."""
-    return pd.Index(dates.to_numpy().astype("datetime64[M]").astype(np.int64))
+def month_numbers(dates: pd.DatetimeIndex) -> pd.Index:
+    """Consecutive integers for consecutive calendar months, of which each may have one date."""
+    numbers = pd.Index(12 * dates.year + dates.month, dtype=np.int64)
+    if numbers.has_duplicates:
+        first, second = dates[numbers == numbers[numbers.duplicated()][0]][:2]
+        raise InputError(
+            f"A monthly test takes one date a month, but there are {first} and {second}. Give "
+            "each month's rows the same date, or keep one cross-section a month."
+        )
+    return numbers

@@ -1,18 +1,19 @@
 """The Fama-MacBeth regression behind Tables 9-17, 20 and 21."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from optrisk.papers.density.exhibits.regressors import regression_sample
-from optrisk.stats.fama_macbeth import fama_macbeth
+from optrisk.stats.fama_macbeth import EMPTY, count_by_reason, fama_macbeth
 
 
 @dataclass(frozen=True)
 class MonthlyFit:
     estimates: pd.DataFrame  # `coefficient`, `t` and `p`, by regressor.
     summary: dict[str, float]
+    skipped: pd.Series  # The reason for each month left out.
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,11 @@ class MonthlyTests:
             "Firms left out": offered["underlying"].nunique() - stocks_used,
             "Firm-months left out": len(offered) - len(fit.rows),
         }
-        return MonthlyFit(fit.estimates, summary)
+        # Months without one complete row never reach the regression.
+        months_offered = pd.DatetimeIndex(offered["date"].unique()).to_period("M")
+        unused = months_offered.difference(fit.dates.to_period("M"))
+        skipped = fit.skipped.reindex(unused.union(fit.skipped.index), fill_value=EMPTY)
+        return MonthlyFit(fit.estimates, summary, skipped)
 
     @property
     def note(self) -> str:
@@ -56,3 +61,10 @@ class MonthlyTests:
             f"Newey-West t-statistics with {self.newey_west_lags} lags. The p-values allow for the "
             "bias and noise of those errors, and so exceed the normal distribution's."
         )
+
+
+def left_out_notes(fits: Iterable[MonthlyFit]) -> list[str]:
+    """Why months are missing from a table's regressions, if any are."""
+    causes = {pair for fit in fits for pair in fit.skipped.items()}
+    counts = count_by_reason(pd.Series(sorted(reason for _, reason in causes), dtype=str))
+    return [f"Months missing from one regression or more, by cause: {counts}."] if causes else []

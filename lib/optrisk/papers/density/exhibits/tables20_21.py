@@ -12,7 +12,7 @@ from optrisk.papers.density.exhibits.lines import (
     in_order,
     summary_lines,
 )
-from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests
+from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests, left_out_notes
 from optrisk.papers.density.exhibits.regressors import CONTROLS
 from optrisk.papers.density.measures import MOMENT_PREDICTORS
 from optrisk.papers.density.panels.keys import join
@@ -78,5 +78,7 @@ def _table(
         *summary_lines({name: fit.summary for name, fit in fits.items()}),
     ]
     return Table(
-        in_order(table_frame(lines), columns), notes=[tests.note + note, *failures], formats=FORMATS
+        in_order(table_frame(lines), columns),
+        notes=[tests.note + note, *left_out_notes(fits.values()), *failures],
+        formats=FORMATS,
     )

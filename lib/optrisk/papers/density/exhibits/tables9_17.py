@@ -14,7 +14,7 @@ from optrisk.papers.density.exhibits.lines import (
     lettered,
     summary_lines,
 )
-from optrisk.papers.density.exhibits.monthly_tests import MonthlyFit, MonthlyTests
+from optrisk.papers.density.exhibits.monthly_tests import MonthlyFit, MonthlyTests, left_out_notes
 from optrisk.papers.density.exhibits.regressors import CONTROL_LABELS, CONTROLS
 from optrisk.papers.density.measures import TAIL_MEASURES
 from optrisk.papers.density.panels.keys import join
@@ -53,6 +53,7 @@ def crash_table(
         in_order(table_frame(lines), CONTROLS),
         notes=[
             f"{tests.note} Ivol⊥ and Idiovol⊥ are orthogonal to the implied {label} in each month.",
+            *left_out_notes(fits.values()),
             *failures,
         ],
         formats=FORMATS,
@@ -106,6 +107,7 @@ def comparison_table(
             f"The t-statistic of the implied {label} in Fama-MacBeth regressions. Models 1 to 5 "
             f"are the columns {', '.join(CONTROLS)} of Table 9. {tests.note} What is left out is "
             "counted for the model that leaves out most.",
+            *left_out_notes(fits.values()),
             *failures,
         ],
         formats=FORMATS,
