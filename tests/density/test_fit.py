@@ -11,6 +11,8 @@ from optrisk.density.fit import fit_chains
 from optrisk.density.methods import svi
 from optrisk.density.registry import METHODS, method_named
 from optrisk.errors import FitError, InputError
+from optrisk.market.reading.quote_rows import UNNAMED
+from optrisk.market.reading.stock_tables import tidy_dividends
 from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
@@ -115,3 +117,21 @@ def test_resorted_quotes_are_put_in_order_or_refused(market, order):
 def test_a_repeated_contract_is_refused(market):
     with pytest.raises(InputError, match="each contract once"):
         fit_chains(pd.concat([market, market[:1]]), METHODS["joint"])
+
+
+def test_var_and_es_are_at_the_level_of_the_fit():
+    density = fit_density(black_scholes_chain(np.linspace(80, 120, 17)), "spline", tail_level=0.05)
+    assert [density.var(), density.es()] == pytest.approx(list(density.metrics[["var", "es"]]))
+    assert density.var(0.1) < density.var()
+
+
+def test_dividends_must_be_those_of_the_chain():
+    chain = black_scholes_chain(np.linspace(80, 120, 17), underlying="A")
+    paid = pd.DataFrame({"ex_date": [chain["date"].iloc[0] + pd.Timedelta(days=9)], "amount": 2.0})
+    with pytest.raises(InputError, match=r"no dividends of.*such as A.*such as B"):
+        fit_density(chain, "bkm", dividends=paid.assign(underlying="B"))
+    unnamed = chain.drop(columns="underlying")
+    with pytest.raises(InputError, match=r"2 tickers.*underlying="):
+        fit_density(unnamed, "bkm", dividends=pd.concat([paid.assign(underlying=t) for t in "AB"]))
+    taken = tidy_dividends(paid.assign(underlying="B"), UNNAMED)
+    pd.testing.assert_frame_equal(taken, tidy_dividends(paid, UNNAMED))

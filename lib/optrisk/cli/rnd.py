@@ -44,7 +44,7 @@ def command(
         list[str] | None, Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
     ] = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="For dates such as 01/02/2024.")
+        Literal["dmy", "mdy", "ymd"] | None, Option(help="For dates such as 01/02/24.")
     ] = None,
     tail_level: Annotated[float, Option(help="The level of VaR and ES.")] = 0.1,
     solver: Annotated[
@@ -59,7 +59,7 @@ def command(
     from optrisk.density.folder import write_rnd_folder
     from optrisk.market.reading.given import Notes
     from optrisk.market.reading.quotes import Given, read_quotes
-    from optrisk.market.reading.stock_tables import read_dividends
+    from optrisk.market.reading.stock_tables import dividends_for, read_dividends
     from optrisk.market.tables import chain_starts
 
     names = _methods(method or [DEFAULT_METHOD])
@@ -78,14 +78,8 @@ def command(
     )
     read = read_quotes(files, given)
     schedule = read_dividends(dividends, date_order) if dividends else None
-    if (
-        schedule is not None
-        and not schedule["underlying"].isin(read.quotes["underlying"].unique()).any()
-    ):
-        example = read.quotes["underlying"].iloc[0]
-        raise InputError(
-            f"{dividends} has no dividends of the quotes' underlyings, such as {example}."
-        )
+    if schedule is not None:
+        schedule = dividends_for(schedule, read.quotes["underlying"].unique(), str(dividends))
     chains = len(chain_starts(read.quotes)) - 1
     echo("\n".join([f"Read {len(read.quotes):,} quotes in {chains:,} chain(s).", *read.notes]))
     with (

@@ -31,6 +31,7 @@ class Density:
     curves: dict[str, Floats]
     quotes: pd.DataFrame
     notes: tuple[str, ...] = ()
+    tail_level: float = 0.1  # Of VaR and ES in `metrics`, and of their bands.
 
     @classmethod
     def from_fitted(cls, fitted: Fitted, row: int) -> "Density":
@@ -56,12 +57,13 @@ class Density:
         """The probability of a return of at most `simple_return`."""
         return self._each(risk.cdf_at, np.asarray(simple_return, dtype=float) + 1.0)
 
-    def var(self, level: ArrayLike = 0.1) -> Any:
-        """Value at risk, as a positive loss."""
-        return -self.quantile(level)
+    def var(self, level: ArrayLike | None = None) -> Any:
+        """Value at risk, as a positive loss; by default at the fit's `tail_level`."""
+        return -self.quantile(self.tail_level if level is None else level)
 
-    def es(self, level: ArrayLike = 0.1) -> Any:
-        """Expected shortfall: the mean loss in the worst `level` of outcomes."""
+    def es(self, level: ArrayLike | None = None) -> Any:
+        """Expected shortfall: the mean loss in the worst `level`, or `tail_level`, of outcomes."""
+        level = self.tail_level if level is None else level
         return self._each(risk.expected_shortfall, _probabilities(level))
 
     def plot(self) -> "Figure":

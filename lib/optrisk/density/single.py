@@ -33,8 +33,9 @@ def fit_density(
         chain: Quotes with `date, expiry, type, strike, bid, ask, spot, rate`. It is not changed.
         method: `joint`, `cgp`, `svi`, `gev`, `spline`, `bkm` for moments alone, or your own
             as `module:function`.
-        dividends: Discrete dividends, with `ex_date` and `amount`.
-        tail_level: The level of VaR and ES in `metrics`, and of their bands.
+        dividends: Discrete dividends, with `ex_date` and `amount`. Any `underlying` in it must
+            include the chain's.
+        tail_level: The level of VaR and ES in `metrics`, of their bands, and of `var()` and `es()`.
         filters: The paper's sample filters, or None for none. They never apply to `joint`.
         futures: Whether the underlying is a futures price.
         options: Values for columns that `chain` lacks (`spot=`, `rate=`, `date=`, `expiry=`,
@@ -56,7 +57,9 @@ def fit_density(
             "date, expiry and settlement, or fit them all with `optrisk rnd`."
         )
     if dividends is not None:
-        dividends = tidy_dividends(dividends, tidy.quotes["underlying"].iloc[0])
+        dividends = tidy_dividends(
+            dividends, tidy.quotes["underlying"].iloc[0], given.get("date_order")
+        )
     quotes = with_market(tidy.quotes, dividends, futures=futures, notes=(notes := Notes()))
     if fault := quotes["fault"].iloc[0]:
         raise ChainError(f"This chain cannot be fitted: {fault}.")
@@ -73,5 +76,5 @@ def fit_density(
             f"Method {method} cannot fit this chain: {fitted.skipped['reason'].iloc[0]}."
         )
     density = Density.from_fitted(fitted, 0)
-    density.notes = (*tidy.notes, *notes.sentences())
+    density.notes, density.tail_level = (*tidy.notes, *notes.sentences()), tail_level
     return density

@@ -1,6 +1,6 @@
 """The tables beside the quotes: prices, dividends, members, sectors, earnings and the like."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from optrisk.io.source import FrameSource
 from optrisk.io.table import Column, InputTable, headers_of, open_table, years_of
 from optrisk.market.reading import labels
 from optrisk.market.reading.layouts import COMMON
+from optrisk.market.reading.quote_rows import UNNAMED
 from optrisk.market.tables import SCHEMAS
 
 MAX_IMPLIED_VOL = 10.0
@@ -97,16 +98,36 @@ def read_dividends(path: PathLike, date_order: DateOrder | None = None) -> pd.Da
     return unique_rows(rows, KEYS["dividends"], str(path))
 
 
-def tidy_dividends(frame: pd.DataFrame, underlying: str) -> pd.DataFrame:
+def tidy_dividends(
+    frame: pd.DataFrame, underlying: str, date_order: DateOrder | None = None
+) -> pd.DataFrame:
     """The same from a data frame, whose rows are `underlying`'s if it names none."""
     if frame.empty:
         return SCHEMAS["dividends"].empty_table().to_pandas()
-    table = InputTable(FrameSource(frame, "The frame of dividends"))
+    table = InputTable(FrameSource(frame, "The frame of dividends"), date_order)
     rows = table.read([replace(_UNDERLYING, required=False), *COLUMNS["dividends"][1:]])
     _check(table, rows)
     if "underlying" not in rows:
         rows.insert(0, "underlying", underlying)
-    return unique_rows(rows, KEYS["dividends"], table.name)
+    return dividends_for(unique_rows(rows, KEYS["dividends"], table.name), [underlying], table.name)
+
+
+def dividends_for(rows: pd.DataFrame, underlyings: Iterable[str], origin: str) -> pd.DataFrame:
+    """`rows`, if some are of the quotes' `underlyings`. Unnamed quotes take a lone ticker's."""
+    names, payers = list(underlyings), rows["underlying"].unique()
+    if not set(names).isdisjoint(payers):
+        return rows
+    if names != [UNNAMED]:
+        raise InputError(
+            f"{origin} has no dividends of the quotes' underlyings, such as {names[0]}, but of "
+            f"others, such as {payers[0]}. Use the same tickers in both, or give no dividends."
+        )
+    if len(payers) > 1:
+        raise InputError(
+            f"{origin} has dividends of {len(payers):,} tickers, and the quotes name none. Say "
+            "which is theirs with --underlying (in Python, underlying=)."
+        )
+    return rows.assign(underlying=UNNAMED)
 
 
 def table_pieces(
