@@ -44,6 +44,20 @@ def test_names_are_last_tickers_and_never_shared(tmp_path):
         assert securities["underlying"].tolist() == names
 
 
+def test_an_index_is_the_holder_of_its_ticker_that_has_options(tmp_path):
+    tables = {
+        "secnmd": rows(
+            "secid effect_date ticker class",
+            (1, "1996-01-02", "SPY", None),
+            (2, "2001-01-02", "SPY", "I"),  # The fund's net asset value.
+        ),
+        "securd": rows("secid index_flag", (1, "0"), (2, "1")),
+        "opinfd": rows("secid exercise_style", (1, "A")),
+    }
+    securities = Typed(tmp_path, 2008, "SPY", [], **tables).securities()
+    assert securities[["secid", "underlying", "style"]].to_numpy().tolist() == [[1, "SPY", "A"]]
+
+
 def test_a_name_does_not_depend_on_the_other_stocks_asked_for(tmp_path):
     study = Typed(tmp_path, 2008, None, [1, "brk.b"], secnmd=NAMES, securd=FLAGS)
     assert study.securities()["underlying"].tolist() == ["CB-1", "BRK.B"]

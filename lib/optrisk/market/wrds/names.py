@@ -25,12 +25,16 @@ def last_tickers(secnmd: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def index_secid(index: str, securities: pd.DataFrame) -> float:
-    """The security that the setting `index` means: a ticker, or a secid."""
+def index_secid(index: str, securities: pd.DataFrame, optioned: Collection[float]) -> float:
+    """The security that the setting `index` means: a ticker, or a secid.
+
+    A fund's net asset value has its ticker and is flagged as an index, so those with options lead.
+    """
     meant = _SPX_SECID if index == "SPX" else float(index) if index.isdecimal() else None
     if meant is not None and meant in securities.index:
         return meant
-    holders = securities[securities["ticker"] == index].sort_values(["is_index", "since"])
+    holders = securities.assign(has_options=securities.index.isin(optioned))
+    holders = holders[holders["ticker"] == index].sort_values(["has_options", "is_index", "since"])
     if holders.empty:
         raise InputError(
             f"The setting index is {index}, but no security in the WRDS tables has this ticker. "

@@ -49,12 +49,13 @@ def list_securities(
         unflagged & securities["ticker"].isin(CASH_INDICES)
     )
 
-    the_index = [index_secid(index, securities)] if index else []
+    options = raw.read("opinfd")
+    the_index = [index_secid(index, securities, options["secid"])] if index else []
     securities["underlying"] = names_of(securities.drop(the_index), [index] if index else [])
     securities.loc[the_index, "underlying"] = index
     securities.loc[the_index, "is_index"] = True
 
-    styles = raw.read("opinfd").query("exercise_style in ['A', 'E']")
+    styles = options.query("exercise_style in ['A', 'E']")
     style = styles.groupby("secid")["exercise_style"].min().reindex(securities.index)
     securities["style"] = style.fillna(securities["underlying"].map(style_of))
     named = [] if isinstance(stocks, str) else [_secid_of(each, securities) for each in stocks]
