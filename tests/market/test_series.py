@@ -2,15 +2,17 @@ import http.server
 import io
 import threading
 import zipfile
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from optrisk.errors import InputError
+from optrisk.market import downloads
 from optrisk.market.downloads import download
 from optrisk.market.files.settings import Files
-from optrisk.market.locations import named_files, series_files
+from optrisk.market.locations import SERIES_URLS, named_files, series_files
 from optrisk.market.series import read_series
 from optrisk.market.tables import SERIES_COLUMNS
 from support.quote_files import SAVED_AS, save_both
@@ -134,6 +136,8 @@ def publisher(monkeypatch):
         def do_GET(self):
             asked.append(self.path)
             body = pages.get(self.path, b"")
+            if self.path == f"/for/{self.headers['User-Agent'].partition('/')[0]}":
+                body = pages["/zip"]
             self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body) + 50 * (self.path == "/cut")))
             self.end_headers()
@@ -153,6 +157,13 @@ def test_a_series_is_downloaded_once_and_only_on_request(tmp_path, publisher):
         download("intermediary", f"{address}/zip", tmp_path / "file")
     assert asked == ["/zip"]
     assert read_series("intermediary", tmp_path / "file")["capital_ratio"][1] == 0.062
+
+
+def test_fred_alone_gets_urllibs_own_user_agent(tmp_path, publisher, monkeypatch):
+    assert urlsplit(SERIES_URLS["recession"]).hostname in downloads.PLAIN_AGENT_HOSTS
+    download("intermediary", f"{publisher[0]}/for/optrisk", tmp_path / "other")
+    monkeypatch.setattr(downloads, "PLAIN_AGENT_HOSTS", {"127.0.0.1"})
+    download("intermediary", f"{publisher[0]}/for/Python-urllib", tmp_path / "fred")
 
 
 @pytest.mark.parametrize(

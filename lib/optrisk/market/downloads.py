@@ -3,6 +3,7 @@
 import http.client
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike, atomic
@@ -10,6 +11,8 @@ from optrisk.market.series import read_series
 
 MAX_BYTES = 50_000_000
 TIMEOUT_SECONDS = 60
+# FRED answers urllib's own User-Agent and hangs on others. Many other hosts refuse that one.
+PLAIN_AGENT_HOSTS = {"fred.stlouisfed.org"}
 
 
 def download(name: str, url: str, path: PathLike) -> None:
@@ -20,8 +23,9 @@ def download(name: str, url: str, path: PathLike) -> None:
     if Path(path).exists():
         return
     advice = f"Download it yourself into files.series, or set files.series_urls.{name}."
-    request = urllib.request.Request(url, headers={"User-Agent": "optrisk"})
     try:
+        headers = {} if urlsplit(url).hostname in PLAIN_AGENT_HOSTS else {"User-Agent": "optrisk"}
+        request = urllib.request.Request(url, headers=headers)
         with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:
             content = response.read(MAX_BYTES + 1)
             still_due = response.length
