@@ -1,6 +1,6 @@
 """Index option quotes -> hedged returns -> samples -> IPCA fits and observed factors."""
 
-from optrisk.papers.ipca.specifications import SPECIFICATIONS
+from optrisk.papers.ipca.specifications import OBSERVED_SERIES, SPECIFICATIONS
 
 
 include: "functions/ipca_panels.smk"
@@ -105,22 +105,21 @@ for ipca_panel in IPCA_SAMPLES:
             "../scripts/ipca_paper/fit.py"
 
 
+# observed.parquet has every series. Exhibits read parts, such as observed/options+vix.parquet.
 rule ipca_observed:
     input:
+        unpack(observed_series),
         sample=f"{IPCA_RESULTS}/samples/monthly.parquet",
         returns=ipca_years("monthly"),
         periods=ipca_years("periods"),
         days=ipca_years("days"),
         index_close=series("index_close", optional=True),
-        factors=series("factors", optional=True),
-        momentum=series("momentum", optional=True),
-        vix=series("vix", optional=True),
-        recession=series("recession", optional=True),
-        intermediary=series("intermediary", optional=True),
     output:
-        observed=f"{IPCA_RESULTS}/observed.parquet",
+        observed=f"{IPCA_RESULTS}/{{observed}}.parquet",
     log:
-        f"{LOGS}/ipca/observed.log",
+        f"{LOGS}/ipca/{{observed}}.log",
+    wildcard_constraints:
+        observed=rf"observed|observed/options(?:\+(?:{one_of(OBSERVED_SERIES)}))*",
     localrule: True
     conda:
         "../envs/core.yaml"

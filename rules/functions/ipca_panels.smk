@@ -14,3 +14,12 @@ def index_quotes(wildcards):
     if "index" not in SOURCES.supplied:
         refuse(SOURCES.lacking(["index"]))
     return market("quotes", [0, 1])(wildcards)
+
+
+def observed_series(wildcards):
+    """Each public series' file, if the source supplies it and the output is to hold it."""
+    named = OBSERVED_SERIES if wildcards.observed == "observed" else wildcards.observed.split("+")
+    return {
+        name: series(name, optional=True)(wildcards) if name in named else []
+        for name in OBSERVED_SERIES
+    }

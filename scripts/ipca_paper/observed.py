@@ -1,7 +1,8 @@
 from optrisk.io.storage import read_parquet, write_parquet
 from optrisk.options.contracts import index_closes
-from optrisk.papers.ipca.panels.market_factors import SERIES, market_factors
+from optrisk.papers.ipca.panels.market_factors import market_factors
 from optrisk.papers.ipca.panels.option_factors import option_factors
+from optrisk.papers.ipca.specifications import OBSERVED_SERIES
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
@@ -10,6 +11,6 @@ with job(snakemake) as settings:
     market = market_factors(
         read_parquet(given.periods),
         index_closes(read_parquet(given.days), read_parquet(given.index_close, ["date", "close"])),
-        {name: read_parquet(given[name]) for name in SERIES if given[name]},
+        {name: read_parquet(given[name]) for name in OBSERVED_SERIES if given[name]},
     )
     write_parquet(options.join(market).reset_index(), snakemake.output.observed)

@@ -35,6 +35,8 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         **settings: Any,
     ) -> Exhibit:
         """`configured` names settings of the section `ipca`. Every exhibit needs the index."""
+        if "observed" in inputs:  # Made of its own series, so that no other download can block it.
+            inputs = {**inputs, "observed": f"ipca/observed/{'+'.join(['options', *needs])}"}
         function, needs = f"{__package__}.exhibits.{function}", ["index", *needs]
         threads = BOOTSTRAP_THREADS if "bootstrap_draws" in configured else 1
         settings |= picked(known, *configured)

@@ -37,3 +37,7 @@ def characteristics_of(sample: str) -> list[str]:
     """Every characteristic that some specification uses on `sample`."""
     used = [spec.characteristics for spec in SPECIFICATIONS.values() if spec.sample == sample]
     return list(dict.fromkeys(name for names in used for name in names))
+
+
+# The public series behind the observed factors.
+OBSERVED_SERIES = ["factors", "momentum", "vix", "recession", "intermediary"]

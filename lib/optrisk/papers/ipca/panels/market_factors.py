@@ -8,7 +8,6 @@ import pandas as pd
 from optrisk.market import calendar
 from optrisk.market.tables import SERIES_COLUMNS
 
-SERIES = ["factors", "momentum", "vix", "recession", "intermediary"]
 TRADING_DAYS = 252
 # The intermediary series and the index closes have holes; the equity factors must have none.
 MIN_COVERAGE = 0.75
