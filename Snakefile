@@ -30,6 +30,7 @@ include: "rules/densities.smk"
 include: "rules/density_panels.smk"
 include: "rules/ipca_panels.smk"
 include: "rules/exhibits.smk"
+include: "rules/guards.smk"
 
 
 rule all:
@@ -37,3 +38,4 @@ rule all:
     input:
         buildable_exhibits,
         report=f"{RESULTS}/report.html",
+        observed=[f"{RESULTS}/ipca/observed.parquet"] * bool(config["index"]),

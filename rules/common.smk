@@ -5,7 +5,7 @@ import re
 from optrisk.density.registry import METHODS, method_named
 from optrisk.errors import InputError
 from optrisk.io.source_hash import PACKAGE, module_files, source_hash
-from optrisk.workflow.folder import check_source, claim
+from optrisk.workflow.folder import check_source
 from optrisk.workflow.schema import checked_settings
 from optrisk.workflow.sources import Sources
 
@@ -38,10 +38,6 @@ wildcard_constraints:
     method="|".join(map(re.escape, FITTABLE)),
     sample="|earnings/",
     shard=r"\d+",
-
-
-onstart:
-    claim(RESULTS, SOURCE)
 
 
 def tracked(script, modules=(), files=(), folder=None, **settings):

@@ -18,6 +18,7 @@ EXHIBIT_FILES = {name: [name + end for end in ENDINGS[e.kind]] for name, e in EX
 UNSUPPLIED = {name: why for name, e in EXHIBITS.items() if (why := SOURCES.lacking(e.needs))}
 DRAFTS = {name: f"{RESULTS}/drafts/{name}.zip" for name in EXHIBITS if name not in UNSUPPLIED}
 SERIES_NAMES = get_args(SeriesName)
+ALL_FITS = [file for method in COMPARED for file in fits_of(method.folder)]
 
 
 rule exhibit:
@@ -70,6 +71,7 @@ use rule publish_table as publish_figure with:
 checkpoint inventory:
     input:
         drafts=list(DRAFTS.values()),
+        fits=ALL_FITS,
     output:
         inventory=f"{RESULTS}/exhibits.csv",
     log:
@@ -99,7 +101,7 @@ rule report:
         inventory=f"{RESULTS}/exhibits.csv",
         drafts=list(DRAFTS.values()),
         counts=each_year("chains/{year}.filters.csv"),
-        fits=[file for method in COMPARED for file in fits_of(method.folder)],
+        fits=ALL_FITS,
         skipped=[
             file for method in COMPARED for file in fits_of(method.folder, ending="skipped.csv")
         ],

@@ -1,8 +1,18 @@
+from functools import partial
+from pathlib import Path
+
 from optrisk.workflow.drafts import write_inventory
+from optrisk.workflow.emptiness import require_fits
 from optrisk.workflow.job import job
+from optrisk.workflow.unrecorded import recognises
 
 with job(snakemake) as settings:
-    drafts = dict(zip(settings["names"], snakemake.input, strict=True))
+    require_fits(snakemake.input.fits)  # First, so that earlier exhibits are not withdrawn.
+    inventory = Path(snakemake.output.inventory)
     write_inventory(
-        snakemake.output.inventory, drafts, settings["unsupplied"], settings["withdrawn"]
+        inventory,
+        dict(zip(settings["names"], snakemake.input.drafts, strict=True)),
+        settings["unsupplied"],
+        settings["withdrawn"],
+        partial(recognises, results=inventory.parent),
     )

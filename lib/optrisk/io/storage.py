@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike, atomic, write_text
+from optrisk.io.ownership import FORMAT_KEY
 
 FORMAT_VERSION = 1
-_VERSION_KEY = b"optrisk.format"
 # Text that a spreadsheet would run as a formula.
 _FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
 
@@ -23,7 +23,7 @@ _FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
 @contextmanager
 def parquet_writer(path: PathLike, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     """Write a Parquet file piece by piece, stamped with the format's version."""
-    stamped = schema.with_metadata({**(schema.metadata or {}), _VERSION_KEY: str(FORMAT_VERSION)})
+    stamped = schema.with_metadata({**(schema.metadata or {}), FORMAT_KEY: str(FORMAT_VERSION)})
     # Trying dictionaries on lists of fitted floats only wastes time.
     plain = [field.name for field in schema if not pa.types.is_nested(field.type)]
     with (
@@ -53,7 +53,7 @@ def read_parquet(
         return pd.DataFrame(columns=columns)
     tables = [pq.read_table(file, columns=columns, filters=filters) for file in files]
     for file, table in zip(files, tables, strict=True):
-        if int((table.schema.metadata or {}).get(_VERSION_KEY, 0)) > FORMAT_VERSION:
+        if int((table.schema.metadata or {}).get(FORMAT_KEY, 0)) > FORMAT_VERSION:
             raise InputError(f"{file} was written by a later optrisk; upgrade to read it.")
     return pa.concat_tables(tables, promote_options="permissive").to_pandas()
 

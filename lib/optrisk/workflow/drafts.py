@@ -12,6 +12,7 @@ from pathlib import Path
 
 from optrisk.errors import InsufficientData
 from optrisk.io.atomic import PathLike, atomic
+from optrisk.io.ownership import Recogniser, is_ours
 
 LACKING = "lacking.txt"
 
@@ -42,17 +43,24 @@ def write_inventory(
     drafts: Mapping[str, PathLike],
     unsupplied: Mapping[str, str],
     files: Mapping[str, Iterable[str]],
+    recognises: Recogniser,
 ) -> None:
-    """List every exhibit with what it lacks, and withdraw the `files` of those that lack."""
+    """List every exhibit with what it lacks, and withdraw our `files` of those that lack."""
     lacks = {name: read_draft(draft).get(LACKING, b"").decode() for name, draft in drafts.items()}
     lacks |= unsupplied
+    if all(lacks.values()):
+        raise InsufficientData(
+            "No exhibit can be built."
+            + "".join(f"\n  {name}: {why}" for name, why in lacks.items())
+        )
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([("exhibit", "lacks"), *lacks.items()])
     for name, reason in lacks.items():
         if reason:
             print(f"Not built: {name}. {reason}", file=sys.stderr)
-            for stale in files[name]:
-                (Path(path).parent / stale).unlink(missing_ok=True)
+            published = [Path(path).parent / file for file in files[name]]
+            for stale in [file for file in published if is_ours(file, recognises)]:
+                stale.unlink()
 
 
 def read_inventory(path: PathLike) -> dict[str, str]:

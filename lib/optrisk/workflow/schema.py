@@ -16,12 +16,13 @@ from optrisk.market.wrds.settings import Wrds
 from optrisk.papers.density.settings import Densities, DensityPaper, Heston
 from optrisk.papers.ipca.settings import Ipca
 
+Source = Literal["simulated", "files", "wrds"]
 Year = Annotated[int, Field(ge=1990, le=2100)]
 Folder = Annotated[str, Field(min_length=1), AfterValidator(lambda path: PurePath(path).as_posix())]
 
 
 class Study(Section):
-    source: Literal["simulated", "files", "wrds"] = "simulated"
+    source: Source = "simulated"
     """Where quotes come from: simulated, files or wrds."""
     years: tuple[Year, Year] = (2003, 2012)
     """The first and last year."""

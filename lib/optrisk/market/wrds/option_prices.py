@@ -16,6 +16,7 @@ from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.delimited import connect
 from optrisk.io.parts import sorted_rows
+from optrisk.io.scratch import scratch
 from optrisk.io.storage import parquet_writer
 from optrisk.market import calendar
 from optrisk.market.conventions import BINARY_ROOTS, settlement_of
@@ -88,8 +89,7 @@ def write_quotes(
     if not files:
         raise no_rows("option prices (opprcd)", year)
     # Beside the output, since a cluster's /tmp is often too small for a year's sort.
-    spill = Path(path).with_name(f".{year}.sort")
-    with connect() as database:
+    with scratch(Path(path)) as spill, connect() as database:
         database.execute("SET threads = ?", [threads])
         database.read_parquet(files, hive_partitioning=False).create_view("opprcd")
         database.register("securities", chosen(securities, "quoted", year)[["secid", "is_index"]])
@@ -103,7 +103,7 @@ def write_quotes(
         )
         with parquet_writer(path, SCHEMAS["quotes"]) as writer:
             pieces = database.sql(_QUOTES).to_arrow_reader(PIECE_ROWS)
-            for quotes in sorted_rows(pieces, _ORDER, spill):
+            for quotes in sorted_rows(pieces, _ORDER, spill / "sort"):
                 writer.write_table(_with_chains(_unique(quotes, dropped), chains))
 
 
