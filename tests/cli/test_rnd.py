@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from optrisk.cli.main import main
+from optrisk.density.folder_files import RND_FILES
 from optrisk.density.registry import METHODS
 from support.chains import black_scholes_chain, stack
 
@@ -50,8 +51,8 @@ def test_every_chain_and_method_is_fitted_or_listed(rnd, quotes, tmp_path, capsy
 
 def test_moments_alone_leave_no_earlier_picture(rnd, quotes, tmp_path):
     quotes.to_parquet(tmp_path / "quotes.parquet")
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/densities.png").touch()
+    with RND_FILES.replacing(tmp_path / "out") as earlier:
+        (earlier / "densities.png").touch()
     assert rnd(tmp_path / "quotes.parquet", "--method", "bkm") == 0
     assert pd.read_parquet(tmp_path / "out/densities.parquet").empty
     assert not (tmp_path / "out/densities.png").exists()
@@ -80,13 +81,13 @@ def first_row(**values):
 def test_bad_input_names_file_and_cause_and_keeps_earlier_output(
     rnd, quotes, tmp_path, spoil, cause
 ):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/metrics.csv").write_text("earlier")
+    with RND_FILES.replacing(tmp_path / "out") as earlier:
+        (earlier / "metrics.csv").write_text("earlier")
     (tmp_path / "bad.csv").write_text(spoil(quotes))
     message = rnd(tmp_path / "bad.csv").replace(str(tmp_path), "")
     assert "bad.csv" in message
     assert cause in message
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+    assert [path.read_text() for path in (tmp_path / "out").glob("[!.]*")] == ["earlier"]
 
 
 def test_dividends_of_other_underlyings_are_not_silently_ignored(rnd, quotes, tmp_path):

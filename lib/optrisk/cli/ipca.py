@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, echo
 
+from optrisk.cli.ipca_files import IPCA_FILES
 from optrisk.errors import InputError, OptriskError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from optrisk.io.cells import DateOrder
 
 CONSTANT = "const"
-TABLES = ("loadings", "factors", "managed", "r2", "tests", "forecast_factors")
 
 
 def command(
@@ -62,7 +62,7 @@ def command(
     from optrisk.factors.sample import SkippedPeriods
 
     if out is not None:
-        _protect_inputs(out, [panel] if observable is None else [panel, observable])
+        IPCA_FILES.prepare(out, [panel, observable])
     frame, names = _read_panel(panel, returns, time, entity, characteristics, date_order)
     is_intraday = _has_times(frame[time])
     if is_intraday and entity is None and frame[time].value_counts().median() <= factors + 1:
@@ -192,13 +192,6 @@ def _periods(labels: "pd.Series") -> "pd.Series":
     return labels.astype("int64") if is_whole else labels
 
 
-def _protect_inputs(out: Path, inputs: list[Path]) -> None:
-    written = {(out / f"{name}.csv").resolve() for name in TABLES}
-    for path in inputs:
-        if path.resolve() in written:
-            raise InputError(f"The results would replace {path}. Choose another --out.")
-
-
 def _write(
     out: Path, fit: "IpcaFit", tests: "pd.DataFrame", forecast: "IpcaForecast | None"
 ) -> None:
@@ -215,6 +208,7 @@ def _write(
         tests,
         (fit.factors.iloc[:0] if forecast is None else forecast.factors).reset_index(),
     ]
-    for name, table in zip(TABLES, tables, strict=True):
-        write_csv(table, out / f"{name}.csv")
-    echo(f"\nWrote {', '.join(f'{name}.csv' for name in TABLES)} in {out}")
+    with IPCA_FILES.replacing(out) as new:
+        for name, table in zip(IPCA_FILES.names, tables, strict=True):
+            write_csv(table, new / name)
+    echo(f"\nWrote {', '.join(IPCA_FILES.names)} in {out}")

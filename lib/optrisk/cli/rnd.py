@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, echo
 
+from optrisk.density.folder_files import RND_FILES
 from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.errors import InputError
 
@@ -63,6 +64,7 @@ def command(
     from optrisk.market.tables import chain_starts
 
     names = _methods(method or [DEFAULT_METHOD])
+    RND_FILES.prepare(out, [*files, dividends])
     given = Given(
         spot=spot,
         rate=rate,

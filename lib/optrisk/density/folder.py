@@ -1,7 +1,7 @@
 """The output folder of `optrisk rnd`: every chain by every method, fitted or explained."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,18 @@ import numpy as np
 import pandas as pd
 
 from optrisk.density.fit import Fitted
+from optrisk.density.folder_files import PICTURE, RND_FILES
 from optrisk.density.method import Method
+from optrisk.density.reasons import commonest
 from optrisk.density.result import Density
 from optrisk.density.store import Outcome, fit_and_write
+from optrisk.errors import FitError
 from optrisk.io.atomic import atomic
 from optrisk.io.storage import write_csv
 from optrisk.market.reading.given import Notes
 from optrisk.market.tables import CHAIN_KEYS, chain_starts
 from optrisk.options.day import with_market
 
-PICTURE = "densities.png"
 MAX_CHAINS_DRAWN = 12
 CHAINS_AT_ONCE = 10_000  # Bounds the densities held in memory.
 
@@ -45,22 +47,20 @@ def write_rnd_folder(
     drawn: list[Fitted] = []
     if len(starts) - 1 <= MAX_CHAINS_DRAWN:
         shared["on_fit"] = drawn.append
-    with ExitStack() as pending:
-        files = {
-            name: pending.enter_context(atomic(folder / name))
-            for name in ("metrics.csv", "densities.parquet", "skipped.csv")
-        }
+    with RND_FILES.replacing(folder) as new:
+        files = {name: new / name for name in RND_FILES.names if name != PICTURE}
         outcome = fit_and_write(pieces, methods, files["densities.parquet"], **shared)
         outcome.metrics = _by_chain([outcome.metrics])
         outcome.skipped = _by_chain([outcome.skipped])
+        if outcome.metrics.empty:
+            why = commonest(Counter(outcome.skipped["reason"]))
+            raise FitError(f"No chain was fitted, so nothing was written. Skipped, by reason:{why}")
         write_csv(outcome.metrics, files["metrics.csv"])
         write_csv(outcome.skipped, files["skipped.csv"])
         outcome.files = list(files)
         if drawn := [fitted for fitted in drawn if len(fitted.densities)]:
-            _draw(drawn, pending.enter_context(atomic(folder / PICTURE)))
+            _draw(drawn, new / PICTURE)
             outcome.files.append(PICTURE)
-    if PICTURE not in outcome.files:
-        (folder / PICTURE).unlink(missing_ok=True)  # It would show an earlier run's chains.
     return outcome
 
 
@@ -84,4 +84,5 @@ def _draw(fits: Sequence[Fitted], path: Path) -> None:
         for row in range(len(fitted.metrics)):
             density = Density.from_fitted(fitted, row)
             chains.setdefault(tuple(density.metrics[CHAIN_KEYS]), []).append(density)
-    plot_densities([chains[key] for key in sorted(chains)]).savefig(path, dpi=110)
+    with atomic(path) as partial:
+        plot_densities([chains[key] for key in sorted(chains)]).savefig(partial, dpi=110)
