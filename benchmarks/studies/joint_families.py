@@ -70,6 +70,7 @@ def simulate(families: list[Family], each: int, seed: int) -> tuple[pd.DataFrame
                 | {
                     "sd": growth * truth.moment(2) ** 0.5,
                     "skew": truth.moment(3) / truth.moment(2) ** 1.5,
+                    "kurt": truth.moment(4) / truth.moment(2) ** 2,
                     "es": 1 - growth * (deciles[0] - truth.puts(deciles[:1])[0] / 0.1),
                 }
             )

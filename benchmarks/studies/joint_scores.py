@@ -7,7 +7,8 @@ from optrisk.density.metrics import DECILES
 
 
 def errors(metrics: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """A row for each row of `truth`, which has `underlying, days, sd, es, skew` and the deciles.
+    """A row for each row of `truth`, which has `underlying, days, sd, es, skew` and the deciles,
+    and may have `kurt`.
 
     Deciles and ES are in percent of the true deviation, and volatility in percent of itself.
     """
@@ -23,7 +24,14 @@ def errors(metrics: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
             "skew": (got["skew"] - true["skew"]).abs(),
         }
     )
-    for name in ("var", "es", "vol", "skew"):
+    banded = [
+        "var",
+        "es",
+        "vol",
+        "skew",
+        *(["kurt"] if "kurt" in true and "kurt_low" in got else []),
+    ]
+    for name in banded:
         covered = true[name].between(got[f"{name}_low"], got[f"{name}_high"])
         table[f"{name} covered"] = covered.astype(float).where(got[f"{name}_low"].notna())
     return table

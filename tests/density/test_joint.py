@@ -36,6 +36,7 @@ def lognormal(days=90, vol=0.3, rate=0.04):
         "es": 1 - growth * ndtr(ndtri(0.1) - total_vol) / 0.1,
         "vol": growth * spread / np.sqrt(years),
         "skew": spread * (spread**2 + 3),
+        "kurt": np.polyval([1, 2, 3, 0, -3], 1 + spread**2),
     }
 
 
@@ -127,7 +128,7 @@ def test_every_density_is_proper_and_prices_its_own_quotes():
     assert (pdf <= curves["pdf_high"] * (1 + 1e-9)).all()
     assert metrics["raw_mass"].to_numpy() == pytest.approx(1, abs=1e-9)
     assert np.trapezoid(x * pdf, x) == pytest.approx(metrics["forward"] / 100, rel=1e-9)
-    for name in ("var", "es", "vol", "skew"):
+    for name in ("var", "es", "vol", "skew", "kurt"):
         assert metrics[name].between(metrics[f"{name}_low"], metrics[f"{name}_high"]).all()
     for i, (_, chain) in enumerate(fitted.quotes.query("type == 'P'").groupby("underlying")):
         payoff = np.maximum(chain["strike"].to_numpy()[:, None] - 100 * x[i], 0)
@@ -151,6 +152,7 @@ def test_the_band_shows_a_moment_that_the_quotes_do_not_determine():
     near = one(quotes(730, 0.9, strikes=5, reach=0.3, spread=0.05, noise=0.7))
     wide = one(quotes(730, 0.9, strikes=30, reach=4, spread=0.05, noise=0.7))
     assert near["skew_high"] > 3 * near["skew"]
+    assert near["kurt_high"] > 3 * near["kurt"]
     assert near["vol_high"] - near["vol_low"] > 5 * (wide["vol_high"] - wide["vol_low"])
 
 

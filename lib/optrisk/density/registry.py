@@ -29,7 +29,14 @@ METHODS = {
                 "put_noise_ratio",
             ),
         ),
-        Method("joint", f"{_IN}.joint.estimator", "Joint", "#0072B2", takes_raw_quotes=True),
+        Method(
+            "joint",
+            f"{_IN}.joint.estimator",
+            "Joint",
+            "#0072B2",
+            columns=("kurt_low", "kurt_high"),
+            takes_raw_quotes=True,
+        ),
         Method("bkm", f"{_IN}.bkm", "BKM", "#56B4E9", has_density=False),
     ]
 }

@@ -1,7 +1,7 @@
 """The grid of normal scores z, and the splines on it that the parameters weight.
 
 A parameter vector holds the log forward, then the spline weights of the log scale, then those of
-the log tilt.
+the log tilt. A fit with a point mass has three more, which `mass` describes.
 """
 
 import numpy as np

@@ -7,6 +7,7 @@ import numpy as np
 from optrisk.arrays import Floats
 from optrisk.density.batch import Fits, reasons_for
 from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.grid import POINTS
 from optrisk.density.methods.joint.noise import error_variances, first_noise
 from optrisk.density.methods.joint.prior import MIXTURE, Mixture
 from optrisk.density.methods.joint.screening import (
@@ -22,7 +23,7 @@ from optrisk.density.methods.joint.screening import (
 from optrisk.density.methods.joint.search import search
 from optrisk.density.methods.joint.solver import quote_prices
 from optrisk.density.methods.joint.start import central_vol
-from optrisk.density.methods.joint.summary import BANDED, POINTS, summarise
+from optrisk.density.methods.joint.summary import BANDED, summarise
 from optrisk.numerics.compiled import kernel
 from optrisk.options.chains import Chains
 
@@ -91,6 +92,7 @@ def _band_columns(bands: Floats, unit: Floats, years: Floats) -> dict[str, Float
             "es": 1 - unit * np.exp(bands[:, ::-1, 1]),
             "vol": unit * np.exp(bands[:, :, 2]) / np.sqrt(years)[:, None],
             "skew": np.sinh(bands[:, :, 3]),
+            "kurt": np.exp(bands[:, :, 4]),
         }
     return {
         f"{name}_{end}": band[:, side]

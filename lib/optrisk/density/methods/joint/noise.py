@@ -124,7 +124,7 @@ def error_variances(quotes: Quotes, prior: NoisePrior, noise: Noise, inflation: 
         premium, value = quotes.premium[i], time_value(quotes, i)
         intrinsic = quotes.mid[i] - premium - value
         variance[i] = (PREMIUM_ERROR * premium) ** 2 + (prior.discount_error * intrinsic) ** 2
-        variance[i] += inflation**2 * (value**2 + premium**2)
+        variance[i] += quotes.doubt[i] ** 2 + inflation**2 * (value**2 + premium**2)
         if quotes.kind[i] == UPPER_BOUND:
             variance[i] += (BOUND_NOISE * quotes.half_spread[i]) ** 2
         else:

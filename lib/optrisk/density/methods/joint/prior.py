@@ -1,4 +1,5 @@
-"""The prior: a mixture of Gaussian processes for the log scale and the log tilt."""
+"""The prior: a mixture of Gaussian processes for the log scale and the log tilt, with or
+without a point mass."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
 from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.mass import SIZE_WITH_MASS
 
 SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
 LEVEL_DEVIATION = 3.0  # The level of the log scale is left to the quotes.
@@ -17,6 +19,7 @@ TAIL_SCALE = 0.9  # The ceiling on the scale from TAIL_SCORE on, unless the chai
 TAIL_SCORE, TAIL_MARGIN = 3.5, 1.1  # The chain's own is this multiple of its total volatility.
 CEILING_RISE, MOST_SQUARE = 0.6, 3.0  # Below TAIL_SCORE it rises with the squared distance.
 SHAPE_LENGTH = 1.8  # Of the bells that interpolate a shape's mean between `SHAPE_SCORES`.
+CALM_POWER = 6  # Of the volatility, to which a calm stock's odds of default are in proportion.
 LEAN_REACH = 2.5  # The score beyond which a shape's added slope levels off.
 
 
@@ -32,7 +35,7 @@ class Shape:
     tilt: tuple[float, float]  # The tilt's process: deviation and length.
 
 
-# docs/joint.md says where these come from. The first is the loosest, and leads the search.
+# docs/joint.md says where these come from. The first is the loosest.
 # fmt: off
 SHAPES = [
     Shape((1.3, 1.2, 0.6, 0, -0.1, 0.3, 0.5), 0.04,  # Anything
@@ -59,6 +62,34 @@ SHAPES = [
 # fmt: on
 
 
+@dataclass(frozen=True)
+class MassKind:
+    """One kind of point mass. Each pair is the mean and deviation of one of its parameters."""
+
+    weight: float  # Against a fit without a mass.
+    calm_vol: float  # The weight is halved at this volatility a year, and falls fast below it.
+    least_sign: float  # It is tried where its `mass_start.Hint` has a greater sign.
+    least_chance: float  # A fit with a smaller mass only patches over stale quotes, and is dropped.
+    lead: int  # The body's shape that leads the search,
+    most_shapes: int  # and how many may be fitted.
+    log_odds: tuple[float, float]
+    log_ratio: tuple[float, float]
+    log_width: tuple[float, float]
+
+
+SMOOTH, DEFAULT, OFFER = range(3)
+# fmt: off
+MASS_KINDS = [
+    MassKind(1.0, 0.0, 0.0, 0.0, 0, 5,  # No mass, and so no such parameters
+             (0, 1), (0, 1), (0, 1)),
+    MassKind(3.0, 0.45, 0.015, 0.01, 2, 4,  # Default: a chance near 5%, and little left
+             (-2.9, 1.0), (math.log(0.005), 1.2), (math.log(0.2), 0.01)),
+    MassKind(0.05, 0.0, 2.5, 0.45, 2, 4,  # Offer: near 80%, and a third above a failed deal
+             (1.3, 1.1), (0.3, 0.25), (math.log(0.004), 1.3)),
+]
+# fmt: on
+
+
 class Prior(NamedTuple):
     """One shape's prior for one chain's parameters."""
 
@@ -74,6 +105,15 @@ class Mixture(NamedTuple):
     means: Floats
     precisions: Floats
     log_weights: Floats
+    # A row for each kind of mass.
+    mass_means: Floats
+    mass_deviations: Floats
+    mass_weights: Floats
+    calm_vols: Floats
+    least_signs: Floats
+    least_chances: Floats
+    leads: Ints
+    most_shapes: Ints
 
 
 def _bell(first: Floats, second: Floats, length: float) -> Floats:
@@ -106,19 +146,54 @@ def _gaussian(shape: Shape) -> tuple[Floats, Floats, float]:
     return mean, precision, math.log(shape.weight) - 0.5 * np.linalg.slogdet(covariance)[1]
 
 
-MIXTURE = Mixture(*(np.array(column) for column in zip(*map(_gaussian, SHAPES), strict=True)))
+def _mixture() -> Mixture:
+    means, precisions, log_weights = zip(*map(_gaussian, SHAPES), strict=True)
+    pairs = np.array([(kind.log_odds, kind.log_ratio, kind.log_width) for kind in MASS_KINDS])
+    return Mixture(
+        np.array(means),
+        np.array(precisions),
+        np.array(log_weights),
+        pairs[:, :, 0].copy(),
+        pairs[:, :, 1].copy(),
+        np.array([kind.weight for kind in MASS_KINDS]),
+        np.array([kind.calm_vol for kind in MASS_KINDS]),
+        np.array([kind.least_sign for kind in MASS_KINDS]),
+        np.array([kind.least_chance for kind in MASS_KINDS]),
+        np.array([kind.lead for kind in MASS_KINDS]),
+        np.array([kind.most_shapes for kind in MASS_KINDS]),
+    )
+
+
+MIXTURE = _mixture()
 
 
 @internal
-def prior_for(mixture: Mixture, shape: int | np.int64, total_vol: float) -> Prior:
-    """Centre a shape on the chain's volatility.
+def mass_log_weight(mixture: Mixture, kind: int, vol: float) -> float:
+    """Calm stocks seldom default, so their quotes must say more before it is believed."""
+    return math.log(
+        mixture.mass_weights[kind] / (1 + (mixture.calm_vols[kind] / vol) ** CALM_POWER)
+    )
+
+
+@internal
+def prior_for(mixture: Mixture, shape: int | np.int64, kind: int, total_vol: float) -> Prior:
+    """Centre a shape on the body's volatility, and add a kind of mass.
 
     The ceiling keeps the right tail light enough for a fourth moment: without it, a row of penny
     bids on far calls is extrapolated to a skewness in the thousands.
     """
     flattening = math.hypot(1.0, total_vol / FLATTENING_VOL)
-    mean, precision = mixture.means[shape].copy(), mixture.precisions[shape].copy()
-    ceiling = np.full(SIZE, math.inf)
+    size = SIZE if kind == SMOOTH else SIZE_WITH_MASS
+    mean, precision, ceiling = np.zeros(size), np.zeros((size, size)), np.full(size, math.inf)
+    for m in range(SIZE):
+        mean[m] = mixture.means[shape, m]
+        for k in range(SIZE):
+            precision[m, k] = mixture.precisions[shape, m, k]
+    log_weight = mixture.log_weights[shape] + (FIRST_TILT - 1) * math.log(flattening)
+    for m in range(SIZE, size):
+        deviation = mixture.mass_deviations[kind, m - SIZE]
+        mean[m], precision[m, m] = mixture.mass_means[kind, m - SIZE], deviation**-2
+        log_weight -= math.log(deviation)
     level, tail_level = math.log(total_vol), math.log(max(TAIL_SCALE, TAIL_MARGIN * total_vol))
     for m in range(1, FIRST_TILT):
         mean[m] = level + mean[m] / flattening
@@ -126,4 +201,4 @@ def prior_for(mixture: Mixture, shape: int | np.int64, total_vol: float) -> Prio
         ceiling[m] = tail_level + CEILING_RISE * min(distance**2, MOST_SQUARE)
         for k in range(1, FIRST_TILT):
             precision[m, k] *= flattening**2
-    return Prior(mean, precision, mixture.log_weights[shape], ceiling)
+    return Prior(mean, precision, log_weight, ceiling)

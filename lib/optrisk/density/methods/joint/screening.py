@@ -16,6 +16,9 @@ NOTHING, PRICE, UPPER_BOUND, CORRUPT = range(4)
 # How far an ask may lie below the intrinsic value: standard errors of the forward, a share of the
 # forward, and a share of the intrinsic value.
 FORWARD_ERRORS, FORWARD_SLACK, INTRINSIC_SLACK = 3, 0.002, 0.01
+# Under a takeover, a premium's error is this multiple of it, or of that at the money if less. It
+# is over one because the errors all lean one way, and the fit takes them to be independent.
+PREMIUM_DOUBT = 1.5
 NEIGHBOURS = 3  # On each side of a locked quote, whose spreads it takes.
 
 
@@ -41,6 +44,7 @@ class Quotes(NamedTuple):
     mid: Floats
     half_spread: Floats
     premium: Floats  # For early exercise. It is revised in place as the volatilities settle.
+    doubt: Floats  # An error of the premium beyond the usual share of it.
     has_spreads: bool
     forward_error: float
 
@@ -113,6 +117,7 @@ def screen(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, terms: Chai
         mid,
         half_spread,
         np.zeros(size),
+        np.zeros(size),
         spreads >= 0,
         error,
     )
@@ -150,6 +155,31 @@ def time_value(quotes: Quotes, i: int) -> float:
     """The price of the European out-of-the-money option that quote i implies."""
     gain = 1 - quotes.strikes[quotes.row[i]]
     return quotes.mid[i] - quotes.premium[i] - max(gain if quotes.is_call[i] else -gain, 0.0)
+
+
+@internal
+def with_doubtful_premia(quotes: Quotes) -> Quotes:
+    """The premia are those of a diffusion. A price that waits for one piece of news may have next
+    to none near the money, and the forward, which parity gave net of them, is then off too."""
+    at_money, doubt = 0.0, np.empty(len(quotes.row))
+    for i in range(len(doubt)):
+        if quotes.is_call[i] == (quotes.strikes[quotes.row[i]] > 1.0):
+            at_money = max(at_money, quotes.premium[i])
+    for i in range(len(doubt)):
+        doubt[i] = PREMIUM_DOUBT * min(quotes.premium[i], at_money)
+    return Quotes(
+        quotes.strikes,
+        quotes.log_strikes,
+        quotes.row,
+        quotes.is_call,
+        quotes.kind,
+        quotes.mid,
+        quotes.half_spread,
+        quotes.premium,
+        doubt,
+        quotes.has_spreads,
+        math.hypot(quotes.forward_error, PREMIUM_DOUBT * at_money),
+    )
 
 
 @internal

@@ -1,13 +1,14 @@
-"""Fit one chain under each shape of the prior that its quotes support."""
+"""Fit one chain under each shape and point mass of the prior that its quotes support."""
 
 import math
 
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.basis import CENTRE, SCORES, STEP, UPPER_REACH
+from optrisk.density.methods.joint.basis import CENTRE, SCORES, SIZE, STEP, UPPER_REACH
 from optrisk.density.methods.joint.compiling import inlined, internal
 from optrisk.density.methods.joint.gaussian import variances
+from optrisk.density.methods.joint.mass_start import default_hint, hinted_parameters, offer_hint
 from optrisk.density.methods.joint.noise import (
     Noise,
     NoisePrior,
@@ -15,8 +16,21 @@ from optrisk.density.methods.joint.noise import (
     noise_penalty,
     revised_noise,
 )
-from optrisk.density.methods.joint.prior import Mixture, Prior, prior_for
-from optrisk.density.methods.joint.screening import ChainTerms, Quotes, revise_premia
+from optrisk.density.methods.joint.prior import (
+    DEFAULT,
+    OFFER,
+    SMOOTH,
+    Mixture,
+    Prior,
+    mass_log_weight,
+    prior_for,
+)
+from optrisk.density.methods.joint.screening import (
+    ChainTerms,
+    Quotes,
+    revise_premia,
+    with_doubtful_premia,
+)
 from optrisk.density.methods.joint.solver import (
     Mode,
     Point,
@@ -30,9 +44,8 @@ from optrisk.density.methods.joint.start import first_parameters
 from optrisk.pricing.black import implied_total_vol
 
 INFLATIONS = (0.15, 0.02, 0.0)  # Shares of each time value that count as noise, in turn.
-MOST_SHAPES = 5
 EVIDENCE_WINDOW = 6.0  # A shape this far behind the best, in log evidence, is not fitted.
-# The gain in log posterior at which a fit stops: the loosest shape's, then each other shape's.
+# The gain in log posterior at which a fit stops: the leading shape's, then each other shape's.
 FIRST_START, FIRST_FINISH, OTHER_START, OTHER_FINISH = 0.5, 0.1, 0.3, 0.01
 NOISE_ROUNDS = 8
 # The noise has settled once a round changes each part by a factor within these.
@@ -46,7 +59,7 @@ def _model_vols(point: Point, quotes: Quotes, total_vol: float) -> Floats:
     """The Black volatility at each strike; far out, where prices vanish, that of the one before."""
     vols = np.empty(len(quotes.strikes))
     for k in range(len(vols)):
-        vol = implied_total_vol(point.puts[k], point.curve.forward, quotes.strikes[k], False)
+        vol = implied_total_vol(point.puts[k], point.forward, quotes.strikes[k], False)
         inside = EDGE_NODES < point.places[k] < len(point.curve.x) - EDGE_NODES
         vols[k] = total_vol = vol if inside and vol > 0.0 else total_vol
     return vols
@@ -78,80 +91,116 @@ def _fit_with_noise(
 
 
 @inlined
-def _first_fit(
+def _rough_fit(
+    point: Point,
     quotes: Quotes,
     terms: ChainTerms,
     noise_prior: NoisePrior,
     noise: Noise,
     prior: Prior,
     total_vol: float,
-) -> tuple[Mode, Noise]:
-    """Fit the loosest shape, with inflated noise at first, so no sound quote passes for stale."""
-    nodes = min(2 * CENTRE + 1 + int(UPPER_REACH * total_vol / STEP), len(SCORES))
-    start = first_parameters(quotes, error_variances(quotes, noise_prior, noise, 0.0), prior)
-    point = point_at(start, nodes, quotes)
-    jacobian = jacobian_at(point)
+) -> Mode:
+    """Fit with inflated noise at first, so that no sound quote passes for stale."""
+    jacobian = jacobian_at(point, quotes.strikes)
     for inflation in INFLATIONS:
         variance = error_variances(quotes, noise_prior, noise, inflation)
         mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, FIRST_START)
         point, jacobian = mode.point, mode.jacobian
-        if terms.american and inflation == INFLATIONS[1]:
+        # Only the smooth fit sets the premia, so that all fits answer to the same prices.
+        if terms.american and inflation == INFLATIONS[1] and len(point.parameters) == SIZE:
             revise_premia(quotes, _model_vols(point, quotes, total_vol), terms, LATTICE_SPACING)
-    return _fit_with_noise(mode, quotes, noise_prior, noise, prior, FIRST_FINISH)
+    return mode
 
 
 @inlined
 def _expected_fits(
-    first: Mode, quotes: Quotes, mixture: Mixture, total_vol: float
+    lead: Mode, quotes: Quotes, mixture: Mixture, kind: int, total_vol: float
 ) -> tuple[Floats, Floats]:
-    """Each shape's log evidence less the first fit's, and its mode, if prices were linear."""
-    information, gradient = normal_equations(first.point, first.jacobian, quotes, first.missed)
-    expected_evidence, starts = np.empty(len(mixture.means)), np.empty(mixture.means.shape)
+    """Each other shape's log evidence less the leading fit's, and its mode, were prices linear."""
+    information, gradient = normal_equations(lead.point, lead.jacobian, quotes, lead.missed)
+    expected_evidence = np.empty(len(mixture.means))
+    starts = np.empty((len(mixture.means), len(gradient)))
     for shape in range(len(expected_evidence)):
-        prior = prior_for(mixture, shape, total_vol)
+        prior = prior_for(mixture, shape, kind, total_vol)
         step, _, _, expected_evidence[shape] = newton_step(
-            first.point.parameters, information, gradient, prior
+            lead.point.parameters, information, gradient, prior
         )
         for m in range(len(step)):
-            starts[shape, m] = first.point.parameters[m] + step[m]
-    for shape in range(len(expected_evidence) - 1, -1, -1):
-        expected_evidence[shape] -= expected_evidence[0]
+            starts[shape, m] = lead.point.parameters[m] + step[m]
+    own = expected_evidence[mixture.leads[kind]]
+    for shape in range(len(expected_evidence)):
+        expected_evidence[shape] -= own
+    expected_evidence[mixture.leads[kind]] = -math.inf
     return expected_evidence, starts
 
 
 @inlined
+def _stands(mode: Mode, mixture: Mixture, kind: int) -> bool:
+    return mode.converged and mode.point.mass.chance >= mixture.least_chances[kind]
+
+
+@inlined
 def search(
-    quotes: Quotes,
+    screened: Quotes,
     terms: ChainTerms,
     mixture: Mixture,
     noise_prior: NoisePrior,
-    noise: Noise,
+    start_noise: Noise,
     total_vol: float,
 ) -> tuple[list[Mode], Floats]:
-    """Fits under the most promising shapes, and the log evidence of each (-inf if it failed)."""
-    loosest = prior_for(mixture, np.int64(0), total_vol)
-    first, noise = _first_fit(quotes, terms, noise_prior, noise, loosest, total_vol)
-    expected_evidence, starts = _expected_fits(first, quotes, mixture, total_vol)
-    variance = error_variances(quotes, noise_prior, noise, 0.0)
-    benchmark = first.log_evidence - noise_penalty(noise_prior, noise)
-    modes, evidence = [first], np.empty(MOST_SHAPES)
-    best = evidence[0] = benchmark if first.converged else -math.inf
-    while len(modes) < MOST_SHAPES:
-        shape: int | np.int64 = np.int64(1)  # A literal would compile its callee again.
-        for other in range(2, len(expected_evidence)):
-            if expected_evidence[other] > expected_evidence[shape]:
-                shape = other
-        if not benchmark + expected_evidence[shape] > best - EVIDENCE_WINDOW:
-            break
-        expected_evidence[shape] = -math.inf
-        prior = prior_for(mixture, shape, total_vol)
-        point = point_at(starts[shape], len(first.point.curve.x), quotes)
-        mode = find_mode(
-            point, jacobian_at(point), quotes, variance, noise.stale, prior, OTHER_START
-        )
-        mode, own_noise = _fit_with_noise(mode, quotes, noise_prior, noise, prior, OTHER_FINISH)
-        log_evidence = mode.log_evidence - noise_penalty(noise_prior, own_noise)
-        evidence[len(modes)] = log_evidence if mode.converged else -math.inf
+    """Fits under the most promising shapes, and the log evidence of each (-inf if it failed).
+
+    The smooth fits come first. Each kind of mass follows if the first of them shows a sign of it.
+    """
+    nodes = min(2 * CENTRE + 1 + int(UPPER_REACH * total_vol / STEP), len(SCORES))
+    start_variance = error_variances(screened, noise_prior, start_noise, 0.0)
+    vol = total_vol / math.sqrt(terms.years)
+    modes: list[Mode] = []
+    evidence, best = np.empty(len(mixture.means) * len(mixture.leads)), -math.inf
+    for kind in range(len(mixture.leads)):
+        quotes = with_doubtful_premia(screened) if kind == OFFER else screened
+        if kind == SMOOTH:
+            prior = prior_for(mixture, mixture.leads[kind], kind, total_vol)
+            smooth = point = point_at(
+                first_parameters(quotes, start_variance, prior), nodes, quotes
+            )
+        else:
+            if kind == DEFAULT:
+                hint = default_hint(smooth, quotes, start_variance)
+            else:
+                hint = offer_hint(smooth, quotes)
+            total_vol = hint.total_vol
+            if not (hint.sign > mixture.least_signs[kind] and total_vol > 0.0):
+                continue
+            prior = prior_for(mixture, mixture.leads[kind], kind, total_vol)
+            point = point_at(hinted_parameters(hint, prior, smooth), nodes, quotes)
+        lead = _rough_fit(point, quotes, terms, noise_prior, start_noise, prior, total_vol)
+        lead, noise = _fit_with_noise(lead, quotes, noise_prior, start_noise, prior, FIRST_FINISH)
+        if kind == SMOOTH:
+            smooth = lead.point
+        log_weight = mass_log_weight(mixture, kind, vol)
+        benchmark = log_weight + lead.log_evidence - noise_penalty(noise_prior, noise)
+        evidence[len(modes)] = benchmark if _stands(lead, mixture, kind) else -math.inf
         best = max(best, evidence[len(modes)])
-        modes.append(mode)
+        modes.append(lead)
+
+        expected_evidence, starts = _expected_fits(lead, quotes, mixture, kind, total_vol)
+        variance = error_variances(quotes, noise_prior, noise, 0.0)
+        for _ in range(mixture.most_shapes[kind] - 1):
+            shape: int | np.int64 = np.int64(0)  # A literal would compile its callee again.
+            for other in range(1, len(expected_evidence)):
+                if expected_evidence[other] > expected_evidence[shape]:
+                    shape = other
+            if not benchmark + expected_evidence[shape] > best - EVIDENCE_WINDOW:
+                break
+            expected_evidence[shape] = -math.inf
+            prior = prior_for(mixture, shape, kind, total_vol)
+            point = point_at(starts[shape], nodes, quotes)
+            jacobian = jacobian_at(point, quotes.strikes)
+            mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, OTHER_START)
+            mode, own_noise = _fit_with_noise(mode, quotes, noise_prior, noise, prior, OTHER_FINISH)
+            log_evidence = log_weight + mode.log_evidence - noise_penalty(noise_prior, own_noise)
+            evidence[len(modes)] = log_evidence if _stands(mode, mixture, kind) else -math.inf
+            best = max(best, evidence[len(modes)])
+            modes.append(mode)
     return modes, evidence[: len(modes)]

@@ -16,6 +16,7 @@ from optrisk.density.methods.joint.gaussian import (
     solve,
     times,
 )
+from optrisk.density.methods.joint.mass import VALUE, Mass, mass_of, mass_puts, mixed_gradients
 from optrisk.density.methods.joint.model import (
     Curve,
     cdf_derivatives,
@@ -43,7 +44,9 @@ class Point(NamedTuple):
     """What follows from a parameter vector alone."""
 
     parameters: Floats
-    curve: Curve
+    forward: float
+    curve: Curve  # The body: all of the distribution but the mass.
+    mass: Mass
     places: Floats  # Of the strikes, on the grid.
     puts: Floats
 
@@ -59,15 +62,26 @@ class Mode(NamedTuple):
 
 @internal
 def point_at(parameters: Floats, nodes: int, quotes: Quotes) -> Point:
-    curve = curve_of(parameters, nodes)
+    mass, body = mass_of(parameters), parameters.copy()
+    body[0] = math.log(mass.body_mean)
+    curve = curve_of(body, nodes)
     places = positions(curve, quotes.log_strikes)
-    return Point(parameters, curve, places, put_prices(curve, quotes.strikes, places))
+    puts = put_prices(curve, quotes.strikes, places)
+    if len(parameters) > SIZE:
+        table = mass_puts(mass, quotes.strikes)
+        for k in range(len(puts)):
+            puts[k] += mass.chance * (table[k, VALUE] - puts[k])
+    return Point(parameters, math.exp(parameters[0]), curve, mass, places, puts)
 
 
 @internal
-def jacobian_at(point: Point) -> Floats:
-    table = put_derivatives(point.curve, cdf_derivatives(point.curve))
-    return interpolate_rows(table, point.places)
+def jacobian_at(point: Point, strikes: Floats) -> Floats:
+    curve, mass = point.curve, point.mass
+    of_body = interpolate_rows(put_derivatives(curve, cdf_derivatives(curve)), point.places)
+    if len(point.parameters) == SIZE:
+        return of_body
+    body = put_prices(curve, strikes, point.places)
+    return mixed_gradients(mass, body, of_body, mass_puts(mass, strikes))
 
 
 @internal
@@ -76,7 +90,7 @@ def quote_prices(point: Point, quotes: Quotes) -> Floats:
     prices = np.empty(len(quotes.row))
     for i in range(len(prices)):
         row = quotes.row[i]
-        parity = point.curve.forward - quotes.strikes[row] if quotes.is_call[i] else 0.0
+        parity = point.forward - quotes.strikes[row] if quotes.is_call[i] else 0.0
         prices[i] = point.puts[row] + parity + quotes.premium[i]
     return prices
 
@@ -91,12 +105,12 @@ def _forward_term(point: Point, quotes: Quotes) -> tuple[float, float]:
 @internal
 def _gradient(point: Point, jacobian: Floats, quotes: Quotes, price_gradient: Floats) -> Floats:
     """From prices to parameters, by J'. A call's row is the put's, plus the forward in column 0."""
-    by_strike, gradient = np.zeros(len(jacobian)), np.zeros(SIZE)
+    by_strike, gradient = np.zeros(len(jacobian)), np.zeros(len(point.parameters))
     for i in range(len(price_gradient)):
         by_strike[quotes.row[i]] += price_gradient[i]
-        gradient[0] += quotes.is_call[i] * price_gradient[i] * point.curve.forward
+        gradient[0] += quotes.is_call[i] * price_gradient[i] * point.forward
     for row in range(len(jacobian)):
-        for m in range(SIZE):
+        for m in range(len(gradient)):
             gradient[m] += by_strike[row] * jacobian[row, m]
     return gradient
 
@@ -106,17 +120,17 @@ def normal_equations(
     point: Point, jacobian: Floats, quotes: Quotes, missed: Misses
 ) -> tuple[Floats, Floats]:
     """The information J' W J (its lower triangle) and the gradient, of quotes and forward."""
-    by_strike, cross = np.zeros(len(jacobian)), np.zeros(SIZE)
-    forward, calls = point.curve.forward, 0.0
+    by_strike, cross = np.zeros(len(jacobian)), np.zeros(len(point.parameters))
+    forward, calls = point.forward, 0.0
     for i in range(len(quotes.row)):
         row, weight = quotes.row[i], missed.weight[i]
         by_strike[row] += weight
         if quotes.is_call[i]:
             calls += weight
-            for m in range(SIZE):
+            for m in range(len(cross)):
                 cross[m] += weight * forward * jacobian[row, m]
     information = gram(jacobian, by_strike)
-    for m in range(SIZE):
+    for m in range(len(cross)):
         information[m, 0] += cross[m]
     _, weight = _forward_term(point, quotes)
     information[0, 0] += cross[0] + calls * forward**2 + weight
@@ -129,7 +143,7 @@ def normal_equations(
 def _objective(point: Point, quotes: Quotes, missed: Misses, prior: Prior) -> float:
     offset = plus(point.parameters, -1.0, prior.mean)
     prior_loss = 0.5 * dot(offset, times(prior.precision, offset))
-    for m in range(SIZE):
+    for m in range(len(offset)):
         prior_loss += 0.5 * STIFFNESS * max(point.parameters[m] - prior.ceiling[m], 0.0) ** 2
     return missed.loss + _forward_term(point, quotes)[0] + prior_loss
 
@@ -145,7 +159,7 @@ def newton_step(
     descent = plus(gradient, -1.0, prior_gradient)
     lower = stiffened = posterior_factor(information, prior.precision)
     precision, overshoot = prior.precision, 0.0
-    for m in range(SIZE):
+    for m in range(len(offset)):
         if parameters[m] > prior.ceiling[m]:
             precision = precision if overshoot else precision.copy()
             precision[m, m] += STIFFNESS
@@ -199,7 +213,7 @@ def find_mode(
         if not expected_gain > tolerance or steps == MOST_STEPS:
             break
         length = min(1.0, LONGER * length)
-        for m in range(SIZE):
+        for m in range(len(step)):
             length = min(length, LARGEST_STEP / abs(step[m]))
         # Try the step, then the corrected step, then both again with a shorter step.
         trial, straight, improved = point, True, False
@@ -218,7 +232,7 @@ def find_mode(
                 length *= SHORTER
         if not improved:
             break
-        jacobian = jacobian_at(point)
+        jacobian = jacobian_at(point, quotes.strikes)
         steps += 1
     log_evidence = evidence - expected_gain - missed.loss - _forward_term(point, quotes)[0]
     converged = expected_gain < CONVERGED_GAIN and math.isfinite(log_evidence)

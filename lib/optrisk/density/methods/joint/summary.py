@@ -1,7 +1,7 @@
 """Average the fits into one density, with 90% bands.
 
 Within a fit, a quantity's variance comes from its gradient and the posterior precision. The
-spread between the fits is added to it.
+spread between the fits is added to it. Where a fit has a point mass, `mass_bands` pools them.
 """
 
 import math
@@ -9,9 +9,24 @@ import math
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.basis import CENTRE, SIZE, STEP
+from optrisk.density.methods.joint.basis import SIZE, STEP
 from optrisk.density.methods.joint.compiling import internal
-from optrisk.density.methods.joint.gaussian import variances
+from optrisk.density.methods.joint.gaussian import plus, variances
+from optrisk.density.methods.joint.grid import POINTS, common_grid
+from optrisk.density.methods.joint.mass import (
+    BY_LOG_MEAN,
+    BY_LOG_WIDTH,
+    COLUMNS,
+    VALUE,
+    mixed_gradients,
+)
+from optrisk.density.methods.joint.mass_bands import (
+    RUNG_SCORES,
+    RUNGS,
+    fill_tail_ladders,
+    mass_density,
+    pooled_quantile,
+)
 from optrisk.density.methods.joint.model import (
     Curve,
     cdf_derivatives,
@@ -20,88 +35,99 @@ from optrisk.density.methods.joint.model import (
     positions,
     put_derivatives,
 )
-from optrisk.density.methods.joint.solver import Mode
+from optrisk.density.methods.joint.solver import Mode, Point
 from optrisk.density.metrics import cumulative, expected_shortfall, moments, quantile
 
-POINTS = 301
-FINE_NODES = 24  # The output grid is nearly even within so many nodes of the centre.
-STRETCH_POWER = 6  # So high that stretching the grid's ends leaves its middle alone.
+BAND_LEVELS = 0.05, 0.95
 NORMAL_95 = 1.6448536269514722
 # Laplace's approximation ignores the noise's uncertainty and the tails' skew. This factor brings
 # coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
 WIDENING = 1.12
+MASS_WIDENING = 1.3  # Likewise for a fit with a mass, on benchmarks/studies/joint_masses.py.
 # The relative error of the part of a moment that no quoted option pins.
-TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR = 0.08, 0.2
+TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
 GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can move a metric.
-BANDED = ("var", "es", "vol", "skew")
-
-
-@internal
-def _common_grid(modes: list[Mode], weights: Floats) -> Floats:
-    """Log x at the fits' mean quantiles, closer in the middle and stretched to hold every tail."""
-    last = len(modes[0].point.curve.x) - 1
-    places, grid = np.empty(POINTS), np.zeros(POINTS)
-    first_angle, last_angle = (
-        -math.asinh(CENTRE / FINE_NODES),
-        math.asinh((last - CENTRE) / FINE_NODES),
-    )
-    for k in range(POINTS):
-        angle = first_angle + (last_angle - first_angle) * k / (POINTS - 1)
-        places[k] = CENTRE + FINE_NODES * math.sinh(angle)
-    lowest, highest = math.inf, -math.inf
-    for index in range(len(modes)):
-        if weights[index] > 0.0:
-            log_x = interpolate(modes[index].point.curve.log_x, places)
-            lowest, highest = min(lowest, log_x[0]), max(highest, log_x[-1])
-            for k in range(POINTS):
-                grid[k] += weights[index] * log_x[k]
-    below, above = lowest - grid[0], highest - grid[-1]
-    for k in range(POINTS):
-        along = 2 * k / (POINTS - 1) - 1
-        grid[k] += (below if along < 0.0 else above) * along**STRETCH_POWER
-    return grid
+NEAR_ZERO = (
+    0.02  # Of the forward. No quote tells a default that pays less from one that pays nothing.
+)
+BANDED = ("var", "es", "vol", "skew", "kurt")
+VAR, ES, VOL, SKEW, KURT = range(len(BANDED))
 
 
 @internal
 def _banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
-    """Logs of the quantile, the mean below it and the deviation, and asinh of the skewness.
-
-    On these scales their errors are nearly normal.
-    """
+    """Logs of the quantile, the mean below it, the deviation and the kurtosis, and asinh of the
+    skewness. On these scales their errors are nearly normal."""
     cdf = cumulative(x, pdf)
-    _, deviation, skewness, _, _, _ = moments(x, pdf)
+    _, deviation, skewness, kurtosis, _, _ = moments(x, pdf)
     values = np.empty(len(BANDED))
-    values[0] = math.log(quantile(x, pdf, cdf, tail_level))
-    values[1] = math.log(max(1 - expected_shortfall(x, pdf, cdf, tail_level), x[0]))
-    values[2], values[3] = math.log(deviation), math.asinh(skewness)
+    values[VAR] = math.log(quantile(x, pdf, cdf, tail_level))
+    values[ES] = math.log(max(1 - expected_shortfall(x, pdf, cdf, tail_level), x[0]))
+    values[VOL], values[SKEW] = math.log(deviation), math.asinh(skewness)
+    values[KURT] = math.log(kurtosis)
     return values
 
 
 @internal
-def _metric_gradients(curve: Curve, of_cdf: Floats, values: Floats, tail_level: float) -> Floats:
-    """The gradients of `_banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx."""
-    gradients = np.zeros((len(BANDED), SIZE))
+def _influences(values: Floats) -> Floats:
+    """For each moment, the weights of s to s⁴ in the function whose mean moves as the moment does,
+    where s is x in standard deviations from the forward."""
+    skewness, kurtosis = math.sinh(values[SKEW]), math.exp(values[KURT])
+    powers, per_skew = np.zeros((len(BANDED), 4)), 1 / math.hypot(1.0, skewness)
+    powers[VOL, 1] = 0.5
+    powers[SKEW, 0], powers[SKEW, 1] = -3 * per_skew, -1.5 * skewness * per_skew
+    powers[SKEW, 2] = per_skew
+    powers[KURT, 0], powers[KURT, 1], powers[KURT, 3] = -4 * skewness / kurtosis, -2.0, 1 / kurtosis
+    return powers
+
+
+@internal
+def _quartic(powers: Floats, row: int, s: float) -> tuple[float, float]:
+    """The value and the slope at s of one row of `_influences`."""
+    a, b, c, d = powers[row, 0], powers[row, 1], powers[row, 2], powers[row, 3]
+    return s * (a + s * (b + s * (c + s * d))), a + s * (2 * b + s * (3 * c + s * 4 * d))
+
+
+@internal
+def _metric_gradients(point: Point, of_cdf: Floats, values: Floats, tail_level: float) -> Floats:
+    """The gradients of `_banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx.
+
+    With a mass, only those of the moments are filled.
+    """
+    curve, mass = point.curve, point.mass
+    gradients, body = np.zeros((len(BANDED), SIZE)), np.zeros(len(BANDED))
+    powers, deviation = _influences(values), math.exp(values[VOL])
+    for j in range(len(of_cdf)):
+        width = STEP * curve.x[j] * curve.slope[j] / deviation
+        for k in range(VOL, len(BANDED)):
+            value, slope = _quartic(powers, k, (curve.x[j] - point.forward) / deviation)
+            body[k] += STEP * curve.weight[j] * value
+            for m in range(SIZE):
+                gradients[k, m] -= width * slope * of_cdf[j, m]
+    if mass.chance > 0.0:
+        table = np.zeros((len(BANDED), COLUMNS))
+        for offset in (-mass.width, mass.width):  # Two points have its mean and variance.
+            x = mass.mean * (1 + offset)
+            for k in range(VOL, len(BANDED)):
+                value, slope = _quartic(powers, k, (x - point.forward) / deviation)
+                table[k, VALUE] += 0.5 * value
+                table[k, BY_LOG_MEAN] += 0.5 * slope * x / deviation
+                table[k, BY_LOG_WIDTH] += 0.5 * slope * mass.mean * offset / deviation
+        return mixed_gradients(mass, body, gradients, table)
     place = positions(curve, values[:1])
     density = interpolate(curve.weight, place)[0] / interpolate(curve.slope, place)[0]
     at_cut = interpolate_rows(of_cdf, place)
     of_put = interpolate_rows(put_derivatives(curve, of_cdf), place)
-    tail_mass = tail_level * math.exp(values[1])
+    tail_mass = tail_level * math.exp(values[ES])
     for m in range(SIZE):
-        gradients[0, m], gradients[1, m] = -at_cut[0, m] / density, -of_put[0, m] / tail_mass
-    deviation, skewness = math.exp(values[2]), math.sinh(values[3])
-    for j in range(len(of_cdf)):
-        score = (curve.x[j] - curve.forward) / deviation
-        width = STEP * curve.x[j] * curve.slope[j] / deviation
-        for_skew = 3 * (score * score - 1 - skewness * score) / math.hypot(1.0, skewness)
-        for m in range(SIZE):
-            gradients[2, m] -= width * score * of_cdf[j, m]
-            gradients[3, m] -= width * for_skew * of_cdf[j, m]
+        gradients[VAR, m], gradients[ES, m] = -at_cut[0, m] / density, -of_put[0, m] / tail_mass
     return gradients
 
 
 @internal
-def _log_density_variances(mode: Mode, of_cdf: Floats) -> Floats:
-    """At each node. The density's gradient is the slope of the CDF's."""
+def _body_variances(mode: Mode, of_cdf: Floats) -> Floats:
+    """At each node, the variance of the body's part of the density, over the square of the body's
+    own density. The density's gradient is the slope of the CDF's."""
     nodes = len(of_cdf)
     gradients = np.empty((nodes, SIZE))
     for j in range(nodes):
@@ -109,6 +135,9 @@ def _log_density_variances(mode: Mode, of_cdf: Floats) -> Floats:
         per_mass = 1 / (2 * STEP * mode.point.curve.weight[middle])
         for m in range(SIZE):
             gradients[j, m] = (of_cdf[middle + 1, m] - of_cdf[middle - 1, m]) * per_mass
+    if mode.point.mass.chance > 0.0:
+        nothing = np.zeros((nodes, COLUMNS))
+        gradients = mixed_gradients(mode.point.mass, np.full(nodes, 1.0), gradients, nothing)
     return variances(mode.lower, gradients)
 
 
@@ -134,24 +163,31 @@ def _normalised(x: Floats, pdf: Floats) -> Floats:
 
 
 @internal
-def _extrapolated(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> tuple[float, float]:
-    """How much log deviation and asinh skewness owe to the tails' shape beyond the `quoted` range.
+def _further_errors(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> Floats:
+    """What the grid, and the tails' shape beyond the `quoted` range, add to each metric's error.
 
     At distance d past an end strike that is u from the mean, its option pins the terms of
-    (u + d)ⁿ that are linear in d. That leaves d² of the variance and 3ud² + d³ of the third moment.
+    (u + d)ⁿ that are linear in d. That leaves d² of the variance, 3ud² + d³ of the third moment
+    and 6u²d² + 4ud³ + d⁴ of the fourth.
     """
-    gain, deviation, skewness, _, _, _ = moments(x, pdf)
-    second = left = right = 0.0
+    gain, deviation, skewness, kurtosis, _, _ = moments(x, pdf)
+    second = left = right = fourth = 0.0
     for k in range(1, len(x) - 1):
         end = min(max(x[k], quoted[0]), quoted[1])
         d, u = (x[k] - end) / deviation, (end - 1 - gain) / deviation
-        mass = 0.5 * pdf[k] * (x[k + 1] - x[k - 1])
-        second += mass * d * d
+        square = 0.5 * pdf[k] * (x[k + 1] - x[k - 1]) * d * d
+        second += square
+        fourth += square * (6 * u * u + 4 * u * d + d * d)
         if d < 0.0:
-            left += mass * d * d * (3 * u + d)
+            left += square * (3 * u + d)
         else:
-            right += mass * d * d * (3 * u + d)
-    return 0.5 * second, math.hypot(left, right) / math.hypot(1.0, skewness)
+            right += square * (3 * u + d)
+    errors = np.full(len(BANDED), GRID_ERROR)
+    errors[VAR] = errors[ES] = GRID_ERROR * min(deviation, 1.0)
+    errors[VOL] += TAIL_VARIANCE_ERROR * 0.5 * second
+    errors[SKEW] += TAIL_SKEW_ERROR * math.hypot(left, right) / math.hypot(1.0, skewness)
+    errors[KURT] += TAIL_KURT_ERROR * fourth / kurtosis
+    return errors
 
 
 @internal
@@ -165,28 +201,49 @@ def summarise(
 ) -> float:
     """Fill `curves` with x, the density and its band, and `bands` with the ends of each
     metric's, on the scales of `_banded_metrics`. Return the forward."""
-    log_x = _common_grid(modes, weights)
+    log_x = common_grid(modes, weights)
     x, pdf, second = np.empty(POINTS), np.zeros(POINTS), np.zeros(POINTS)
     for k in range(POINTS):
         x[k] = math.exp(log_x[k])
     total, squares, forward = np.zeros(len(BANDED)), np.zeros(len(BANDED)), 0.0
+    ladders, has_mass = np.zeros((len(modes), len(BANDED), RUNGS)), False
     for index in range(len(modes)):
         mode, weight = modes[index], weights[index]
         if weight == 0.0:
             continue
-        curve = mode.point.curve
+        curve, chance = mode.point.curve, mode.point.mass.chance
         places, of_cdf = positions(curve, log_x), cdf_derivatives(curve)
-        own = _density(curve, places, x)
-        variance = interpolate(_log_density_variances(mode, of_cdf), places)
+        own = body = _density(curve, places, x)
+        if chance > 0.0:
+            spike, error = mass_density(mode, x)
+            own, has_mass = plus(body, chance, plus(_normalised(x, spike), -1.0, body)), True
+            for k in range(POINTS):
+                second[k] += weight * error[k] ** 2
+        variance = interpolate(_body_variances(mode, of_cdf), places)
         for k in range(POINTS):
             pdf[k] += weight * own[k]
-            second[k] += weight * own[k] ** 2 * (1 + max(variance[k], 0.0))
-        values = _banded_metrics(x, own, tail_level)
-        variance = variances(mode.lower, _metric_gradients(curve, of_cdf, values, tail_level))
+            second[k] += weight * (own[k] ** 2 + body[k] ** 2 * max(variance[k], 0.0))
+        values, further = _banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
+        variance = variances(mode.lower, _metric_gradients(mode.point, of_cdf, values, tail_level))
+        widening = MASS_WIDENING if chance > 0.0 else WIDENING
         for k in range(len(BANDED)):
             total[k] += weight * values[k]
             squares[k] += weight * (values[k] ** 2 + variance[k])
-        forward += weight * curve.forward
+            deviation = math.hypot(widening * math.sqrt(variance[k]), further[k])
+            for rung in range(RUNGS):
+                ladders[index, k, rung] = values[k] + deviation * RUNG_SCORES[rung]
+        if chance > 0.0:
+            fill_tail_ladders(
+                mode,
+                of_cdf,
+                (x, places),
+                (body, own),
+                tail_level,
+                widening,
+                values[ES],
+                ladders[index],
+            )
+        forward += weight * mode.point.forward
 
     # Take up the little that the trapezium rule moves the mean.
     stretch = forward / (1 + moments(x, pdf)[0])
@@ -198,17 +255,18 @@ def summarise(
         # On a cube-root scale, where a positive quantity's error is nearly normal.
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
-    values = _banded_metrics(x, pdf, tail_level)
-    of_vol, of_skew = _extrapolated(x, pdf, quoted)
-    of_quantile = GRID_ERROR * min(math.exp(values[2]), 1.0)
-    further = (
-        of_quantile,
-        of_quantile,
-        GRID_ERROR + TAIL_VARIANCE_ERROR * of_vol,
-        GRID_ERROR + TAIL_SKEW_ERROR * of_skew,
-    )
+    values, further = _banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
     for k in range(len(BANDED)):
-        deviation = WIDENING * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
-        reach = NORMAL_95 * math.hypot(deviation, further[k])
-        bands[0, k], bands[1, k] = values[k] - reach, values[k] + reach
+        if has_mass:
+            least_reach = NORMAL_95 * further[k]
+            low = min(pooled_quantile(ladders, k, weights, BAND_LEVELS[0]), values[k] - least_reach)
+            high = max(
+                pooled_quantile(ladders, k, weights, BAND_LEVELS[1]), values[k] + least_reach
+            )
+            bands[0, k] = -math.inf if k < VOL and low < math.log(NEAR_ZERO) else low
+            bands[1, k] = high
+        else:
+            deviation = WIDENING * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
+            reach = NORMAL_95 * math.hypot(deviation, further[k])
+            bands[0, k], bands[1, k] = values[k] - reach, values[k] + reach
     return forward
