@@ -10,7 +10,6 @@ from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.tables import CHAIN_KEYS
 from optrisk.options.chains import Chains
-from optrisk.options.parity import implied_forwards
 
 SEEN, FEWEST = 8, 12
 EVERY = 4  # One chain in so many is used.
@@ -22,7 +21,7 @@ def split(quotes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Calls and puts at eight strikes, evenly spaced by rank among the out-of-the-money quotes
     with a bid and a spread; and the rest of those quotes."""
     chains = Chains.from_frame(quotes)
-    forward = implied_forwards(chains)[0][chains.chain_of_quote]
+    forward = chains.forward[chains.chain_of_quote]
     out = chains.is_call == (chains.strike >= forward)
     quoted = quotes[out & (chains.bid > 0) & (chains.ask > chains.bid)]
     strikes = quoted.groupby(CHAIN_KEYS)["strike"]

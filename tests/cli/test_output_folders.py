@@ -69,6 +69,9 @@ def test_the_first_releases_output_is_replaced_and_its_leftovers_go(out, command
     run(*command)
     written = contents(out).keys()
     shutil.rmtree(out / ".optrisk")
+    if command is RND:  # That release's columns ended here.
+        metrics = pd.read_csv(out / "metrics.csv").loc[:, :"screened"]
+        metrics.to_csv(out / "metrics.csv", index=False)
     (out / ".metrics.csv.abcd1234.partial").mkdir()
     (out / ".metrics.csv.abcd1234.partial/metrics.csv").touch()
     run(*command)
@@ -82,3 +85,12 @@ def test_fitting_nothing_fails_with_the_reasons_and_keeps_earlier_output(out):
     with pytest.raises(FitError, match=r"(?s)No chain was fitted.* 1  .*outside 7-360 days"):
         run(*RND)
     assert contents(out) == before
+
+
+def test_a_copy_of_the_metrics_with_a_column_of_the_users_is_theirs(tmp_path):
+    run(*RND)
+    (tmp_path / "mine").mkdir()
+    pd.read_csv("out/metrics.csv").assign(note="keep").to_csv("mine/metrics.csv", index=False)
+    with pytest.raises(InputError, match=r"metrics\.csv"):
+        run(*RND[:-1], "mine")
+    assert "note" in pd.read_csv("mine/metrics.csv")

@@ -5,6 +5,7 @@ from scipy.stats import lognorm
 from optrisk.density.barone_adesi import alphas, minimum_alphas, var_and_cvar
 from optrisk.errors import InputError
 from optrisk.options.chains import Chains
+from optrisk.options.day import with_market
 from support.chains import black_scholes_chain, stack
 
 
@@ -51,7 +52,7 @@ def test_a_level_that_the_quotes_do_not_reach_is_not_extrapolated():
 
 def test_of_two_crossings_the_one_with_least_cvar_counts():
     prices = [0.1, 0.2, 0.6, 1.4, 1.5, 1.6, 3.5, 7.0]  # Alpha reaches 0.1 near 89 and near 102.
-    var, _ = var_and_cvar(Chains.from_frame(puts(prices)), 0.1)
+    var, _ = var_and_cvar(Chains.from_frame(with_market(puts(prices), checks=False)), 0.1)
     assert var[0] == pytest.approx(1 - (100 + 5 * 0.08 / 0.18) / 100)
 
 

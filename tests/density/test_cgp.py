@@ -11,6 +11,7 @@ from optrisk.density.metrics import DECILES, METRICS
 from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes, tidy_quotes
 from optrisk.options.chains import Chains
+from optrisk.options.day import with_market
 from support.cgp_chains import MODEL, random_chains
 from support.chains import black_scholes_chain, stack
 
@@ -109,6 +110,7 @@ def test_each_chain_that_cannot_be_fitted_gets_its_reason(solver):
             chain("ZERO").assign(bid=0.0, ask=0.0),
         ]
     )
+    quotes = with_market(quotes, checks=False)
     fitted = fit_chains(quotes, method_named("cgp"), filters=None, solver=solver)
     assert fitted.metrics["underlying"].tolist() == ["GOOD"]
     assert fitted.skipped["reason"].tolist() == [estimator.MESSAGES[code] for code in (1, 5, 3)]

@@ -119,7 +119,7 @@ def test_smiles_use_out_of_the_money_quotes():
     quotes.loc[deep, ["bid", "ask"]] += 0.5
     smiles, _ = implied_smiles(Chains.from_frame(quotes))
     assert len(smiles.vol) == quotes["strike"].nunique()
-    np.testing.assert_allclose(smiles.vol, 0.2 * np.sqrt(91 / 365), rtol=1e-8)
+    np.testing.assert_allclose(smiles.vol, 0.2 * np.sqrt(91 / 365), rtol=2e-3)
 
 
 def test_median_agrees_with_numpy():

@@ -64,7 +64,7 @@ def test_the_command_keeps_further_columns_and_lists_a_chain_that_raises(monkeyp
     with pytest.raises(SystemExit, match="0"):
         main()
     metrics = pd.read_csv("out/metrics.csv").set_index(["method", "underlying"])
-    assert list(metrics)[-6:] == ["screened", "late", *METHODS["cgp"].columns]
+    assert list(metrics)[-6:] == ["quality", "late", *METHODS["cgp"].columns]
     assert metrics["late"].dropna().to_dict() == {("faulty:Fragile", "C"): 7}
     assert metrics.loc["cgp", "put_length_scale"].between(0.005, 2).all()
     skipped = pd.read_csv("out/skipped.csv")

@@ -38,7 +38,7 @@ def by_hand(closes, expiry, pays_off, dividend_yield=YIELD):
     """Eq. 3 for that put, a day at a time, over the spot at formation."""
 
     def mark(day):
-        return price_and_delta(closes[day], 1000, (expiry - day).days / 365, False)
+        return price_and_delta(closes[day], 1000, (expiry - day) / pd.Timedelta(days=365), False)
 
     profit = 0.0
     for today, tomorrow in pairwise(closes.index):
@@ -165,16 +165,18 @@ def test_periods_follow_the_calendar_across_gaps(gap, formed, skipped):
 
 
 def test_morning_settlement_closes_on_thursday_unless_its_value_is_supplied():
-    morning = QUOTES.assign(settlement="AM")
+    morning, early = quotes_on(CLOSES, settlement="AM"), pd.Timedelta(hours=6.5)
     last_close = one(returns_of(morning).monthly)
-    assert last_close["ret"] == by_hand(CLOSES[FORMED:THURSDAY], EXPIRY, pays_off=True)
+    assert last_close["ret"] == by_hand(CLOSES[FORMED:THURSDAY], EXPIRY - early, pays_off=True)
 
     settlements = pd.DataFrame({"expiry": [EXPIRY], "value": [940.0]})
     settled = returns_of(morning, settlements=settlements).monthly
     month = CLOSES[FORMED:EXPIRY]
-    assert one(settled)["ret"] == by_hand(month.where(month.index < EXPIRY, 940), EXPIRY, True)
+    assert one(settled)["ret"] == by_hand(
+        month.where(month.index < EXPIRY, 940), EXPIRY - early, True
+    )
     assert one(settled)["closed_at"] == "the settlement value"
-    assert one(settled, NEXT_EXPIRY)["ret"] == by_hand(month, NEXT_EXPIRY, pays_off=False)
+    assert one(settled, NEXT_EXPIRY)["ret"] == by_hand(month, NEXT_EXPIRY - early, pays_off=False)
 
 
 def test_thursday_dating_maps_onto_the_same_periods():

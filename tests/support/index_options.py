@@ -30,7 +30,7 @@ def index_path(start, end, seed=0):
     return pd.Series(1000 * np.exp(np.r_[0, moves.cumsum()]), days)
 
 
-def quotes_on(closes, months=3, strikes=range(800, 1250, 50)):
+def quotes_on(closes, months=3, strikes=range(800, 1250, 50), settlement="PM"):
     """The next `months` monthly expiries on each day, a tenth of a percent either side."""
     expiries = calendar.monthly_expiries(closes.index[0], closes.index[-1] + pd.DateOffset(years=3))
     chains = [(day, expiry) for day in closes.index for expiry in expiries[expiries > day][:months]]
@@ -39,9 +39,9 @@ def quotes_on(closes, months=3, strikes=range(800, 1250, 50)):
         contracts.to_frame(index=False), how="cross"
     )
     quotes["spot"] = quotes["date"].map(closes)
-    years = (quotes["expiry"] - quotes["date"]).dt.days / 365
+    years = ((quotes["expiry"] - quotes["date"]).dt.days - (settlement == "AM") * 6.5 / 24) / 365
     price, _ = price_and_delta(quotes["spot"], quotes["strike"], years, quotes["type"] == "C")
-    fixed = {"underlying": "INDEX", "settlement": "PM", "style": "E", "rate": RATE}
+    fixed = {"underlying": "INDEX", "settlement": settlement, "style": "E", "rate": RATE}
     return as_table(
         quotes.assign(bid=0.999 * price, ask=1.001 * price, dividend_yield=YIELD, **fixed)
     )

@@ -221,7 +221,7 @@ def test_a_changed_input_reruns_what_reads_it(study):
         file.write_bytes(original)
         os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert {name[-4:] for name in fits(files)} == {"2008"}
-    assert not [name for name in files if "chains/" in name or "ipca" in name]
+    assert not [name for name in files if "activity/" in name or "ipca" in name]
 
 
 def test_adding_a_year_refits_no_other_year(study):

@@ -17,7 +17,7 @@ from optrisk.arrays import Bools, Floats
 from optrisk.density.batch import Estimator, Fits
 from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
-from optrisk.density.quality import QUALITIES, quality_codes, screened_share
+from optrisk.density.quality import QUALITIES, quality_codes, refusals
 from optrisk.errors import FitError, InputError
 from optrisk.io.section import Section, explain
 from optrisk.market.filters import filter_quotes
@@ -36,9 +36,6 @@ from optrisk.options.day import with_market
 PAPER_FILTERS = Filters()
 BATCH_SIZE = 128
 MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
-MOST_SCREENED = 0.45
-# How far a fit may move the forward: standard errors, and at least this share.
-FORWARD_ERRORS, FORWARD_SLACK = 4.0, 0.015
 
 RESULT_KEYS = [*CHAIN_KEYS, "method"]
 SKIPPED_COLUMNS = [*RESULT_KEYS, "reason"]
@@ -161,7 +158,7 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
         reason = f"has more than {MAX_QUOTES:,} quotes"
     else:
         try:
-            return [_measured(chains, _for_any_yield(chains, estimator), tail_level)]
+            return [_measured(chains, _with_doubts(chains, estimator), tail_level)]
         except (ArithmeticError, np.linalg.LinAlgError) as error:
             reason = f"numerical failure: {error}"
         except FitError as error:
@@ -172,14 +169,15 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
     return [fits for half in halves for fits in _fit_around_failures(half, estimator, tail_level)]
 
 
-def _for_any_yield(chains: Chains, estimator: Estimator) -> Fits:
-    """Fit. Where the yield is unknown, widen the bands to hold those of a fit at a high one."""
+def _with_doubts(chains: Chains, estimator: Estimator) -> Fits:
+    """Fit. Where the forward or the spot may be lower, widen the bands to hold that fit's too."""
     fits = estimator(chains)
     ends = {"_low": np.fmin, "_high": np.fmax}
     bands = [(name, ends[end]) for name in fits.columns for end in ends if name.endswith(end)]
-    for i in np.flatnonzero(chains.lowest_forward < chains.forward) if bands else ():
+    is_open = (chains.lowest_forward < chains.forward) | (chains.lowest_spot < chains.spot)
+    for i in np.flatnonzero(is_open).tolist() if bands else ():
         chain = chains.part(i, i + 1)
-        other = estimator(replace(chain, forward=chain.lowest_forward))
+        other = estimator(replace(chain, forward=chain.lowest_forward, spot=chain.lowest_spot))
         for name, outer in bands if not other.reasons[0] else ():
             fits.columns[name][i] = outer(fits.columns[name][i], other.columns[name][0])
     return fits
@@ -197,23 +195,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
         columns |= dict(zip(METRICS, risk_metrics(x, pdf, chains.years, tail_level).T, strict=True))
         columns["raw_mass"] = mass
     columns |= fits.columns
-    finite = np.all([np.isfinite(columns[name]) for name in METRICS if name in columns], axis=0)
-    slack = np.exp(np.maximum(FORWARD_ERRORS * chains.forward_error, FORWARD_SLACK))
-    forward, screened = columns["forward"], columns.get("screened", np.zeros(len(chains)))
-    failures = {
-        "the fit has no finite moments": ~finite,
-        "so many quotes contradict the rest, or the spot, that the fit cannot be trusted. Check "
-        "that they are of one underlying and time, in the unit of the strikes": screened_share(
-            chains, screened
-        )
-        >= MOST_SCREENED,
-        "its prices need a forward that the spot and the dividends rule out. Give the unadjusted "
-        "spot at the time of the quotes, and any dividend or yield": (
-            forward > chains.forward * slack
-        )
-        | (forward < chains.lowest_forward / slack),
-    }
-    found = np.select(list(failures.values()), list(failures), "").tolist()
+    found = refusals(chains, columns)
     reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]
     prices = np.full(len(chains.strike), np.nan)
     if fits.prices is not None:

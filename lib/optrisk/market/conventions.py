@@ -1,5 +1,7 @@
 """What an underlying's name or a contract's root says about its terms."""
 
+import re
+
 # Indices whose standard contracts settle at the open, and their roots that settle at the close.
 _AM_SETTLED = {"SPX", "NDX", "MNX", "RUT", "RUI", "DJX", "SOX", "VIX"}
 _PM_ROOTS = {"SPXW": "SPX", "SPXQ": "SPX", "SPXPM": "SPX", "RUTW": "RUT", "DJXW": "DJX"}
@@ -10,7 +12,9 @@ BINARY_ROOTS = {"BSZ", "BVZ", "SRO"}
 
 # No arbitrage ties these to their forwards.
 VOLATILITY_INDICES = {"VIX", "VIXW", "VXN", "RVX", "SPIKE", "VSTOXX", "V2X"}
-CRYPTO = {"BTC", "ETH", "SOL", "XRP", "BNB", "XBT"}
+_COIN = "(?:BTC|XBT|ETH|SOL|XRP|BNB|DOGE)"
+_CRYPTO_PAIR = re.compile(rf"{_COIN}[-_/]?USD[TC]?|[A-Z]+[-_/]USD[TC]")
+
 # Their dividends come in a steady stream.
 US_INDICES = {*_AM_SETTLED, *_PM_ROOTS, "XSP", "XND", "NQX", "XEO", "MRUT", "NANOS", "SPESG"}
 US_INDICES -= VOLATILITY_INDICES
@@ -20,7 +24,12 @@ _OTHER_INDICES = """
     NIKKEI TOPIX HSI HSCEI KOSPI KOSPI200 NIFTY NIFTY50 NSEI BANKNIFTY FINNIFTY MIDCPNIFTY SENSEX
     XJO AXJO ASX200 TAIEX TXO CSI300 IBOV TA35
 """
+CASH_INDICES = {*US_INDICES, "OEX", "VIX"}  # Those of the US that no stock's ticker shares.
 _EUROPEAN = {*US_INDICES, *VOLATILITY_INDICES, *_OTHER_INDICES.split()}
+
+
+def is_crypto(underlying: str) -> bool:
+    return bool(re.fullmatch(_COIN, underlying) or _CRYPTO_PAIR.fullmatch(underlying))
 
 
 def underlying_of(root: str) -> str:
@@ -39,4 +48,6 @@ def settlement_of(underlying: str, root: str | None = None) -> str:
 
 
 def style_of(underlying: str) -> str:
-    return "E" if underlying.upper().lstrip("^$._").replace(" ", "") in _EUROPEAN else "A"
+    """A coin's bare name may be the ticker of a fund, whose options are American."""
+    name = underlying.upper().lstrip("^$._").replace(" ", "")
+    return "E" if name in _EUROPEAN or _CRYPTO_PAIR.fullmatch(name) else "A"

@@ -1,14 +1,13 @@
 """Many chains of quotes at once, as flat arrays."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Bools, Floats, Ints
-from optrisk.market.tables import (
-    CHAIN_KEYS,
-)
+from optrisk.market.tables import CHAIN_KEYS
 from optrisk.options.day import MARKET_NUMBERS, with_market
 from optrisk.options.quote_arrays import QuoteArrays, dividends_due, numbers
 
@@ -37,6 +36,7 @@ class Chains:
     forward: Floats
     forward_error: Floats  # The standard error of the log forward.
     lowest_forward: Floats
+    lowest_spot: Floats
     discount: Floats
     spot_gap: Floats
     caution: np.ndarray
@@ -78,7 +78,8 @@ class Chains:
         keys = firsts[CHAIN_KEYS].reset_index(drop=True)
         due, _ = dividends_due(keys, dividends)
         fault = firsts["fault"].to_numpy(dtype=object)
-        market = {name: numbers(firsts, name) for name in ("spot", "rate", *MARKET_NUMBERS)}
+        names = "spot", "rate", *MARKET_NUMBERS
+        market: dict[str, Any] = {name: numbers(firsts, name) for name in names}
         for name in ("spot", "forward"):  # So that nothing is computed from a refused one.
             market[name][fault != ""] = np.nan
         return cls(

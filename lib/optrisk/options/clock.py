@@ -16,16 +16,19 @@ def settlement_hours(settlement: pd.Series) -> Floats:
 
 
 def years_to_settlement(quotes: pd.DataFrame, starts: Ints, day: Ints) -> Floats:
-    """For each chain, from the latest time of its `day`'s quotes, or else from the close."""
+    """For each chain, from the latest time of its quotes, or of its `day`'s, or from the close."""
     firsts = quotes.iloc[starts[:-1]]
-    quoted = np.full(day.max(initial=-1) + 1, np.nan)
-    np.fmax.at(quoted, day, np.fmax.reduceat(numbers(quotes, "quote_hour"), starts[:-1]))
-    stated = numbers(firsts, "expiry_hour")
-    usual = settlement_hours(firsts["settlement"])
-    # Some vendors stamp every expiry with the close, morning settlements too.
-    end = np.where(np.isnan(stated) | ((usual == OPEN) & (stated >= CLOSE)), usual, stated)
-    # Quotes fetched after hours are those of the close, unless the market has hours of its own.
+    quoted = np.fmax.reduceat(numbers(quotes, "quote_hour"), starts[:-1])
+    latest = np.full(day.max(initial=-1) + 1, np.nan)
+    np.fmax.at(latest, day, quoted)
+    quoted = np.where(np.isnan(quoted), latest[day], quoted)
+    stated, usual = numbers(firsts, "expiry_hour"), settlement_hours(firsts["settlement"])
+    # Programs stamp a bare date with noon or midnight, and vendors every expiry with the close.
+    is_stamp = np.isnan(quoted) | (stated == 0) | ((usual == OPEN) & (stated >= CLOSE))
+    end = np.where(is_stamp | np.isnan(stated), usual, stated)
+    has_own_hours = (end < OPEN) | (end > LATE_CLOSE)
+    # Otherwise, quotes fetched after hours are those of the close. By UTC, that may be yesterday's.
     close = np.maximum(end, CLOSE)
-    has_own_hours = np.isfinite(quoted[day]) & ((end < OPEN) | (end > LATE_CLOSE))
-    hours = end - np.where(has_own_hours, quoted[day], np.fmin(quoted[day], close))
+    start = np.select([has_own_hours, quoted < 0, quoted > 0], [quoted, close - 24, quoted], close)
+    hours = end - np.where(has_own_hours, start, np.fmin(start, close))
     return years_between(firsts["date"], firsts["expiry"]) + hours / HOURS_PER_YEAR

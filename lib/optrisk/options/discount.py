@@ -31,7 +31,7 @@ def curve_rates(
     variance, length = own_variance + CURVE_BUMP**2, years / (1 + years)
 
     def total(values: Floats) -> Floats:
-        return np.bincount(day, np.where(usable, values, 0.0))[day]
+        return np.bincount(day, np.where(usable, values, 0.0)).astype(float)[day]
 
     weight = 1 / variance
     for _ in range(ROUNDS):

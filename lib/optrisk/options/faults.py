@@ -8,7 +8,7 @@ MAX_DAYS_FOR_SPOT = 95  # An unknown dividend moves a spot from so near an expir
 
 EXPIRED = (
     "expires on its quote date, and the quotes have no time of day before its settlement. If they "
-    f"were taken earlier, give {flags(['time'])} or add a quote_time column"
+    f"were taken earlier, give {flags(['time'])} or add a column quote_time, as HH:MM"
 )
 SEVERAL_SPOTS = (
     "its rows have different spots, as if they were of several underlyings. Name the column of the "
@@ -34,7 +34,7 @@ NO_SPOT = (
 )
 PERCENT_RATE = (
     "the quotes do not bear out a rate of {rate:.0%}, which looks like a percentage. Write "
-    "{rate:g}% as {decimal:g}"
+    f"{{rate:g}}% as {{decimal:g}}. If the rate is right, check the spot, or give {_CARRY}"
 )
 WRONG_SPOT = (
     "the spot is {spot:.6g} but the quotes imply {implied:.6g}, a gap that no ordinary dividend or "
@@ -53,5 +53,9 @@ STRAY_FORWARD = (
 NO_FORWARD = (
     "it has no call and put at one strike, and this underlying's spot does not give its forward. "
     f"Add the other side, or give its futures price as the spot, with {flags(['futures'])}"
+)
+SHARED_FUTURES_PRICE = (
+    "it has no call and put that measure its own futures price, and its spot is that of a nearer "
+    "expiry. Give each expiry's own price in the spot column, or fit this expiry alone"
 )
 LARGE_DIVIDENDS = "its dividends are worth more than the spot. Give them in the unit of the spot"

@@ -23,6 +23,8 @@ SHARED_ERROR = 0.5
 CENTRAL_PAIRS = 12  # Deep in the money most quotes may be stale, but not among these.
 STRAY_WIDTHS, STRAY_SHARE = 3.0, 0.02  # A pair is astray beyond both: half-spreads, and of F.
 WIDEST_STEP = 0.1  # Between a put's strike and a call's that stand in for a pair, as a share of F.
+# Its errors: of the CDF between them, as a share of its rise, and of the put, for early exercise.
+CDF_ERROR, EXERCISE_ERROR = 0.1, 0.02
 
 
 class Slopes(NamedTuple):
@@ -270,19 +272,27 @@ def _across_the_money(
 ) -> tuple[float, float]:
     """The forward and its error from the highest put and the lowest call above it.
 
-    C(Kc) - P(Kp) = D (F - K) for some K between their strikes.
+    C(Kc) - P(Kp) = D (F - Kc) + D (Kc - Kp) p, where p is the mean CDF between their strikes. It
+    is interpolated between the slopes of the last puts and of the first calls.
     """
-    call = put = -1
-    for i in range(len(strike)):
-        if _is_priced(bid[i], ask[i]):
-            call = i if is_call[i] and call < 0 else call
-            put = put if is_call[i] else i
-    step = strike[call] - strike[put]
-    if call < 0 or put < 0 or not 0.0 < step < WIDEST_STEP * strike[call]:
+    priced = np.array([i for i in range(len(strike)) if _is_priced(bid[i], ask[i])])
+    if len(priced) < 2 or not is_call[priced[0]] or is_call[priced[-1]]:
         return math.nan, math.nan
-    gap = (bid[call] + ask[call] - bid[put] - ask[put]) / 2
+    call, put, mid = priced[0], priced[-1], (bid + ask) / (2 * discount)
+    step = strike[call] - strike[put]
+    if not 0.0 < step < WIDEST_STEP * strike[call]:
+        return math.nan, math.nan
     width = math.hypot(ask[call] - bid[call], ask[put] - bid[put]) / 2
-    return strike[put] + step / 2 + gap / discount, math.hypot(step / math.sqrt(12), 0.4 * width)
+    cdf, error = 0.5, step / math.sqrt(12)
+    above, below = priced[1], priced[-2]
+    if is_call[above] and not is_call[below]:
+        left, right = strike[put] - strike[below], strike[above] - strike[call]
+        low, high = (mid[put] - mid[below]) / left, 1 - (mid[call] - mid[above]) / right
+        cdf = low + (high - low) * (left + step) / (left + right + 2 * step)
+        noise = 0.4 * width * step / min(left, right)
+        error = math.hypot(CDF_ERROR * step * (high - low), noise + EXERCISE_ERROR * mid[put])
+    forward = strike[call] + mid[call] - mid[put] - step * min(max(cdf, 0.0), 1.0)
+    return forward, math.hypot(error, 0.4 * width)
 
 
 @kernel

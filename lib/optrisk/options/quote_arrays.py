@@ -40,7 +40,8 @@ class DividendArrays(NamedTuple):
 
     def present_values(self, rate: Floats) -> Floats:
         owner = np.repeat(np.arange(len(rate)), np.diff(self.starts))
-        return np.bincount(owner, self.amounts * np.exp(-rate[owner] * self.times), len(rate))
+        values = self.amounts * np.exp(-rate[owner] * self.times)
+        return np.bincount(owner, values, len(rate)).astype(float)
 
 
 def numbers(quotes: pd.DataFrame, column: str) -> Floats:

@@ -22,7 +22,9 @@ SLOPE_ROOM = 1.5  # Borrow costs are dearest at the front, so the yield there ma
 MOST_CONTANGO = 0.15  # The yearly rise of the forward, beyond the rate, that is believed.
 FURTHER_YIELD = 0.02  # What may lower the forward besides the yield that the expiries show.
 EXERCISE_SLACK = 0.003  # How far American calls may be offered under their exercise value.
-SUPPORT = 0.01  # Deep American calls that come this near to the spot vouch for it.
+# Deep American calls vouch for a spot that they come this near to; the second figure holds if they
+# are worth more than the forward explains.
+SUPPORT, LOOSE_SUPPORT = 0.01, 0.05
 
 
 class Evidence(NamedTuple):
@@ -33,6 +35,7 @@ class Evidence(NamedTuple):
     years: Floats
     dividend: Floats  # The largest unknown dividend that is ordinary,
     lone_yield: Floats  # and the largest yield, if no second expiry shows one.
+    most_yield: Floats  # That a lone expiry may have without contradicting the spot.
     rate_slack: Floats  # How far the given carry may be too low.
     most_spot: Floats  # The gaps of American calls' bounds; NaN for European ones.
     least_spot: Floats
@@ -44,7 +47,8 @@ class Verdict(NamedTuple):
     gap: Floats  # Of the spot that the quotes imply.
     is_contradicted: Bools
     is_plain: Bools  # No dividend could explain the contradiction.
-    is_doubtful: Bools  # Only a dividend before the first expiry explains the gap.
+    is_doubtful: Bools  # Only an early dividend or a high yield explains the gap.
+    is_vouched: Bools  # American calls show that a low forward comes from carry.
     carry: Floats  # How fast the gap rises with maturity; NaN with one expiry.
     first_years: Floats
 
@@ -64,16 +68,20 @@ def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
     lowest = -_second_lowest(ERRORS * error + rise * years - gap)
     highest = _second_lowest(gap + ERRORS * error + fall * years)
     dividend, least_spot = nearest.dividend[:, 0], _row_medians(nearest.least_spot)
-    too_low = lowest > LEAST_GAP
+    too_low = (lowest > LEAST_GAP) & (gap[:, 0] > ERRORS * error[:, 0])
     # Whatever the dividends, nobody sells an American call for less than exercise pays.
     undersold = (_second_lowest(nearest.most_spot) < -EXERCISE_SLACK) & (highest < 0)
-    is_lower = (highest < -LEAST_GAP) & ~(least_spot > -SUPPORT)
-    too_high = is_lower & (highest + dividend < -LEAST_GAP)
-    verdict = (
+    shows_carry = (least_spot > gap[:, 0] + SUPPORT / 2) & (least_spot > -LOOSE_SUPPORT)
+    is_vouched = (least_spot > -SUPPORT) | shows_carry
+    borrow = np.where(np.isnan(carry), (nearest.most_yield - nearest.lone_yield) * years, 0.0)
+    too_high = ~is_vouched & (highest + dividend + borrow[:, 0] < -LEAST_GAP)
+    usual_fall = np.where(np.isnan(carry), fall / 2, fall)
+    verdict: tuple[np.ndarray, ...] = (
         np.fmax(_row_medians((gap - known * years)[:, :-1]), least_spot),
         too_low | undersold | too_high,
         too_low | undersold | is_steady[:, 0],
-        is_lower & (highest < -SUPPORT / 2),
+        ~is_vouched & (_second_lowest(gap + ERRORS * error + usual_fall * years) < -SUPPORT / 2),
+        is_vouched,
         carry[:, 0],
         years[:, 0],
     )

@@ -8,6 +8,7 @@ from optrisk.io.storage import read_parquet
 from optrisk.market.files.quote_years import parse_quotes, write_quotes
 from optrisk.market.files.survey import survey
 from optrisk.market.reading.quotes import Given, tidy_quotes
+from optrisk.options.day import day_markets
 from support.quote_files import RATE, SPOT, lognormal_quotes
 
 DAYS = ["2020-12-31", "2021-01-04", "2021-01-05", "2021-06-01"]
@@ -19,7 +20,7 @@ def year_2021(folder, *frames, **tables):
         frame.to_parquet(folder / f"{number}.parquet", index=False)
         parse_quotes(folder / f"{number}.parquet", folder / f"parts{number}", Given())
     found = sorted(folder.glob("parts*"))
-    skipped, notes = write_quotes(2021, found, folder / "2021.parquet", **tables)
+    skipped, notes = write_quotes(2021, found, folder / "2021.parquet", day_markets, **tables)
     return read_parquet(folder / "2021.parquet"), skipped, notes
 
 

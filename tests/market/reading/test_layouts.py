@@ -6,8 +6,12 @@ import pandas as pd
 import pytest
 
 from optrisk.density import fit_density
-from optrisk.errors import InputError
+from optrisk.density.folder import write_rnd_folder
+from optrisk.density.registry import METHODS
+from optrisk.errors import InputError, OptriskError
+from optrisk.market.reading.given import Notes
 from optrisk.market.reading.quotes import Given, read_quotes
+from optrisk.options.day import day_markets
 
 # Every sample holds the same call and put.
 CONTRACTS = pd.DataFrame(
@@ -144,6 +148,30 @@ def test_spx_and_spxw_never_share_a_chain(tmp_path):
     assert shown == [["SPX", "AM", "E", 10], ["SPX", "PM", "E", 11]]
 
 
+@pytest.mark.parametrize(
+    ("symbol", "terms"),
+    [
+        ("$SPX|20210319|100.00C", ["SPX", "AM", "E"]),
+        ("$SPX|20210319|100.00WC", ["SPX", "PM", "E"]),
+        ("DJXW210319C00100000", ["DJX", "PM", "E"]),
+        ("NANOS210319C00100000", ["NANOS", "PM", "E"]),
+        ("MXEF210319C00100000", ["MXEF", "PM", "E"]),
+        ("SOX210319C00100000", ["SOX", "AM", "E"]),
+        ("NIFTY210319C00100000", ["NIFTY", "PM", "E"]),
+    ],
+)
+def test_a_symbol_tells_an_indexs_terms(tmp_path, symbol, terms):
+    quotes = read(tmp_path, f"symbol,date,bid,ask\n{symbol},2021-03-04,1,2\n").quotes
+    assert quotes.loc[0, ["underlying", "settlement", "style"]].tolist() == terms
+
+
+def test_binary_options_are_left_out(tmp_path):
+    rows = "".join(f"SPX,{root}210319C00100000,2021-03-04,0.1,0.2\n" for root in ("SPX", "BSZ"))
+    found = read(tmp_path, "underlying,symbol,date,bid,ask\n" + rows)
+    assert len(found.quotes) == 1
+    assert any("1 binary" in note for note in found.notes)
+
+
 def test_puts_on_the_left_are_not_taken_for_calls(tmp_path):
     with pytest.raises(InputError, match="puts on the left"):
         read(tmp_path, "Bid,Ask,Strike,Bid,Ask\n1,2,90,11,12\n4,5,100,4,5\n")
@@ -167,23 +195,27 @@ STEEL = {"date": "2025-01-28", "expiry": "2025-12-19", "type": "C", "spot": 36.2
         ("Underlying*.csv", {}, 724, "VIX", 14.20),
         ("aapl_eod*", {"rate": 0.003}, 22_684, "AAPL", 109.99),
         ("spy-options*", {"rate": 0.002}, 504, "SPY", 312.23),
-        ("SPY_*.csv", {"date": "2026-08-06", "rate": 0.04}, 198, "SPY", 768),
+        ("SPY_*.csv", {"date": "2026-08-06", "rate": 0.04}, 198, "SPY", None),
         ("dolthub*", {"rate": 0.04}, 90, "AAPL", 172.42),
         ("alphavantage*", {"rate": 0.04}, 1552, "IBM", 244.10),
         ("ussteel*", STEEL, 22, "UNNAMED", 36.29),
     ],
 )
 def test_vendors_files_read_with_the_flags_named(
-    shared_data, pattern, given, rows, underlying, close
+    shared_data, tmp_path, pattern, given, rows, underlying, close
 ):
     files = sorted((shared_data / "vendor").glob(pattern))
     if given:
-        with pytest.raises(InputError) as refusal:
-            read_quotes(files)
+        with pytest.raises(OptriskError) as refusal:
+            write_rnd_folder(
+                read_quotes(files).quotes, tmp_path, [(METHODS["bkm"], {})], None, False, Notes()
+            )
         assert all(f"--{flag}" in str(refusal.value) for flag in given)
     quotes = read_quotes(files, Given(**given)).quotes
     assert (len(quotes), set(quotes["underlying"])) == (rows, {underlying})
-    assert quotes["spot"][0] == pytest.approx(close, rel=0.005)
+    assert day_markets(quotes)["spot"].dropna().tolist()[:1] == pytest.approx(
+        [close] if close else [], rel=0.005
+    )
 
 
 def test_the_2018_cboe_table_gives_that_days_vix(shared_data):

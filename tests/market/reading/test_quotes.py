@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 from optrisk.errors import InputError
+from optrisk.market.reading.given import Notes
 from optrisk.market.reading.quotes import Given, read_quotes, tidy_quotes
 from optrisk.market.tables import SCHEMAS
+from optrisk.options.day import day_markets, with_market
 from support.quote_files import RATE, SAVED_AS, SPOT, lognormal_quotes, save_both
 
 QUOTES = lognormal_quotes()
@@ -145,9 +147,10 @@ def test_parity_gives_spot_and_rate_despite_a_stale_quote():
     quotes = lognormal_quotes(dividend_yield=0.02).drop(columns=["spot", "rate"])
     quotes.loc[[5, 27], ["bid", "ask"]] += 15
     tidy = tidy_quotes(quotes, Given(dividend_yield=0.02))
-    np.testing.assert_allclose(tidy.quotes["rate"], RATE, atol=3e-4)
-    np.testing.assert_allclose(tidy.quotes["spot"], SPOT, atol=0.02)
-    assert sum(note.startswith("Inferred") for note in tidy.notes) == 2
+    completed = with_market(tidy.quotes, notes=(notes := Notes()))
+    np.testing.assert_allclose(completed["rate"], RATE, atol=3e-4)
+    np.testing.assert_allclose(completed["spot"], SPOT, atol=0.02)
+    assert sum(note.startswith("Inferred") for note in notes.sentences()) == 2
 
 
 @pytest.mark.parametrize(
@@ -157,20 +160,18 @@ def test_parity_gives_spot_and_rate_despite_a_stale_quote():
         (lognormal_quotes(days=[1]).drop(columns="rate"), "--rate"),
         (lognormal_quotes("VIX").drop(columns="spot"), "--spot"),
         (lognormal_quotes(days=[186]).drop(columns="spot"), "--spot"),
-        (QUOTES[:13].drop(columns=["spot", "rate"]), "--spot --rate"),
+        (QUOTES[:13].drop(columns=["spot", "rate"]), "--rate"),
     ],
 )
 def test_where_parity_cannot_the_message_names_the_flag(frame, flag):
-    with pytest.raises(InputError, match=rf"Give {flag} \("):
-        tidy_quotes(frame)
+    assert day_markets(tidy_quotes(frame).quotes)["fault"].str.contains(rf"Give {flag} \(").all()
 
 
 def test_one_stock_without_a_spot_is_listed_and_stops_nothing():
     market = pd.concat([QUOTES, lognormal_quotes("THIN")[:13]]).drop(columns="spot")
-    tidy = tidy_quotes(market)
-    assert len(tidy.quotes) == len(QUOTES)
-    assert tidy.skipped["underlying"].tolist() == ["THIN"]
-    assert "no spot" in tidy.skipped["reason"][0]
+    refused = day_markets(tidy_quotes(market).quotes).query("fault != ''")
+    assert refused["underlying"].tolist() == ["THIN"]
+    assert "no spot" in refused["fault"].iloc[0]
 
 
 @pytest.mark.parametrize(

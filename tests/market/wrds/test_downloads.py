@@ -128,7 +128,7 @@ def test_a_cut_leaves_no_partial_file_and_the_next_run_finishes(relay, tmp_path,
     assert not (tmp_path / "quotes.parquet").exists()
 
     relay.cut_during, relay.sent = None, b""
-    killed = stocks.parent / ".of-a-killed-job.partial"
+    killed = stocks.parent / ".part.parquet.k1ll3d_x.partial"
     killed.mkdir()
     assert_is_direct(study.table("quotes", 2008), "quotes", 2008, {"SPX", *members_of(2008)})
     assert relay.sent.count(b"COPY") == 1 and not killed.exists()

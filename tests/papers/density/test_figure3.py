@@ -35,7 +35,9 @@ def pit_study(folder, **settings):
     }
     for method, (low, high) in SUPPORTS.items():
         x, pdf = np.linspace(low, high, 5), np.full(5, 1 / (high - low))
-        fitted = chains.assign(settlement="PM", x=len(chains) * [x], pdf=len(chains) * [pdf])
+        fitted = chains.assign(
+            settlement="PM", spot_gap=0.0, x=len(chains) * [x], pdf=len(chains) * [pdf]
+        )
         # SVI has no densities on the first date.
         files[f"results/rnd/{method}/2005.parquet"] = fitted[3 if method == "svi" else 0 :]
     return Study(folder, files, years=[2005, 2005], density_paper=settings)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from optrisk.market import calendar
+from optrisk.market.tables import SCHEMAS
 from support.planted_density import COMPARED, DENSITY, KEYS, Study, market, noise, panel
 
 SPAN = "2005-01-01", "2005-12-31"
@@ -147,11 +148,14 @@ def test_as_published_admits_stocks_by_their_whole_years_trading(tmp_path, as_pu
     quotes = quotes.assign(
         expiry=quotes["date"] + pd.Timedelta(days=30),
         volume=sum(active).astype(float),
-        **{"settlement": "PM", "style": "A", "bid": 1.0, "ask": 1.1, "open_interest": 5.0},
+        **{"settlement": "PM", "style": "A", "open_interest": 5.0},
+        bid=(quotes["type"].map({"C": 1, "P": -1}) * (100 - quotes["strike"])).clip(lower=0) + 0.5,
+        ask=lambda rows: rows["bid"] + 0.1,
         **{"spot": 100.0, "rate": 0.0, "dividend_yield": 0.0},
     )
     files = {
         market("quotes", 2005): quotes,
+        market("dividends", 2005): SCHEMAS["dividends"].empty_table().to_pandas(),
         market("members", 2005): pd.DataFrame({"underlying": ["FADES", "WAKES"]}),
     }
     study = Study(tmp_path, files, years=[2005, 2005], as_published=as_published)

@@ -61,7 +61,7 @@ def test_true_densities_pass_and_narrow_ones_fail_despite_splits(index_prices):
     shown = pits.shown_forecasts(forecasts, None, None, tickers={"Chosen": ["A", "GONE"]})
     densities = {}
     for method, daily_vol in [("cgp", 0.01), ("svi", 0.006)]:
-        densities[method] = lognormal_densities(forecasts.iloc[3:], daily_vol)
+        densities[method] = lognormal_densities(forecasts.iloc[3:], daily_vol).assign(spot_gap=0.0)
     figure = figure3(pits.pits(shown, densities), {"Chosen": ["A", "GONE"]})
     tests = figure.frame.groupby("method").first()
     assert tests.at["cgp", "berkowitz_p"] > 0.05 > 1e-6 > tests.at["svi", "berkowitz_p"]

@@ -3,6 +3,7 @@ import tempfile
 import pandas as pd
 import pytest
 
+from optrisk.market.tables import SCHEMAS
 from optrisk.papers.density.panels.sample import KEPT, READ
 from support.chains import black_scholes_chain, stack
 from support.workflow import Workflow
@@ -32,6 +33,9 @@ def sample(quotes, folder, earnings=None, as_published=False, **density):
     study.plant(
         "data/simulated/members/2018.parquet",
         pd.DataFrame({"underlying": ["STOCK", "IDLE", "EURO"]}),
+    )
+    study.plant(
+        "data/simulated/dividends/2018.parquet", SCHEMAS["dividends"].empty_table().to_pandas()
     )
     name = "results/chains/2018"
     if earnings is not None:

@@ -11,6 +11,7 @@ _TICKER_IN_OTHER_CASE = re.compile(r"[A-Za-z][a-z]{0,4}(?:[.-][a-z])?")
 # Vendors mark an index with ^, $ or _, and Yahoo has its own name for the S&P 500.
 _INDEX_MARK = re.compile(r"^[\^$_](?=[A-Za-z]{3,5}$)")
 _INDEX_NAMES = {"GSPC": "SPX"}
+_US_ZONE = re.compile(r"\b([CMP])T\W*$", re.IGNORECASE)  # One, two or three hours behind New York.
 _NO_TIME, _HOUR = datetime.timedelta(0), datetime.timedelta(hours=1)
 _LAST_MINUTE, _EASTERN = datetime.timedelta(hours=23, minutes=59), (-5 * _HOUR, -4 * _HOUR)
 
@@ -40,7 +41,9 @@ def hour(cell: str) -> str | None:
             return None
         if offset is not None and offset <= _NO_TIME and offset not in _EASTERN:
             time += _new_york_offset(cell) - offset
-        return str(time / _HOUR) if time else None
+        if zone := _US_ZONE.search(cell):
+            time += _HOUR * (1 + "CMP".index(zone[1].upper()))
+        return str(time / _HOUR)
     return None
 
 

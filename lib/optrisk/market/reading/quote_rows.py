@@ -107,7 +107,8 @@ class QuoteRows:
         for name, value in title_values(self._table, self._layout).items():
             if name not in rows or (name == "quote_hour" and _is_blank(rows, name)):
                 self._use_given(rows, name, value)
-                self._say(f"{name} {_shown(value)}, from its title or layout")
+                fact = _time(value) if name == "quote_hour" else f"{name} {_shown(value)}"
+                self._say(f"{fact}, from its title or layout")
         if "date" not in rows and "days_to_expiry" in rows and "expiry" in rows:
             rows["date"] = rows["expiry"] - pd.to_timedelta(rows["days_to_expiry"], "D")
             self._say(f"date {_shown(rows['date'].max())}, from the days to expiry")
@@ -238,6 +239,10 @@ def _fill(rows: pd.DataFrame, name: str, defaults: pd.Categorical) -> None:
         names = [*own, *defaults.categories]
         defaults = labels(names, np.where(codes < 0, defaults.codes + len(own), codes))
     rows[name] = defaults
+
+
+def _time(hour: float) -> str:
+    return "time {}:{:02}".format(*divmod(round(60 * hour), 60))
 
 
 def _shown(value: Any) -> str:

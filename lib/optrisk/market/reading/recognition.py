@@ -90,7 +90,7 @@ def title_values(table: InputTable, layout: Layout) -> dict[str, Any]:
                 if name == "date":
                     values[name] = np.datetime64(cells.day(match[1]), "us")
                 elif name == "quote_hour":
-                    values[name] = float(labels.hour(match[1]) or "nan")
+                    values |= {name: float(hour)} if (hour := labels.hour(match[1])) else {}
                 elif name == "spot":
                     values[name] = cells.number(match[1], None)
                 else:

@@ -18,7 +18,8 @@ import psycopg
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from optrisk.io.atomic import PathLike, remove_unfinished
+from optrisk.io.atomic import PathLike
+from optrisk.io.scratch import remove_unfinished
 from optrisk.io.storage import parquet_writer
 from optrisk.market.wrds.catalogue import RAW, Raw, parts_of
 from optrisk.market.wrds.connection import log_in, stream

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from optrisk.errors import InputError
 from optrisk.market import calendar
-from optrisk.market.reading.symbols import CASH_INDICES, style_of
+from optrisk.market.conventions import CASH_INDICES, style_of
 from optrisk.market.tables import to_arrow
 from optrisk.market.wrds.catalogue import Scope
 from optrisk.market.wrds.dropped import Dropped
