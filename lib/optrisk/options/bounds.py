@@ -29,6 +29,8 @@ class Bounds(NamedTuple):
     call_floor: Floats  # C - K dC/dK, which is the spot times a delta of at most one.
     call_ceiling: Floats  # `most_spot`, from the dearer half of the calls.
     off_scale: Floats  # 1 if prices cannot be in the units of the strikes.
+    forward_ceiling: Floats  # `most_forward` and `least_forward`, from the dearer half too.
+    forward_floor: Floats
 
 
 def price_bounds(quotes: QuoteArrays, spot: Floats, discount: Floats) -> Bounds:
@@ -106,7 +108,7 @@ def _bounds(
     spots: Floats,
     discounts: Floats,
 ) -> Floats:
-    found = np.full((9, len(spots)), np.nan)
+    found = np.full((11, len(spots)), np.nan)
     for chain in range(len(spots)):
         first, stop, discount = starts[chain], starts[chain + 1], discounts[chain]
         strikes, bids, asks = np.empty(stop - first), np.empty(stop - first), np.empty(stop - first)
@@ -121,7 +123,8 @@ def _bounds(
                     strikes[count], bids[count], asks[count] = strike[i], bid[i], ask[i]
                     values[count] = strike[i] + sign * ask[i] / discount
                     count += 1
-            found[side, chain] = _dearer_half(values[:count])
+            found[side, chain] = _deepest(values[:count])
+            found[9 + side, chain] = _dearer_half(values[:count])
             zigzags += _zigzags(strikes[:count], bids[:count], asks[:count])
             inner += max(count - 2, 0)
             distance = sign * (strikes[0] - spots[chain])

@@ -66,14 +66,15 @@ class DayForwards(DaySpots):
             end.reduceat(strikes, self.quotes.starts[:-1]) for end in (np.fmin, np.fmax)
         )
         is_outside = (
-            (most < self.forward * np.exp(-room))
-            | (least > self.forward * np.exp(self.prior_error + SUPPORT))
+            (self.bounds.forward_ceiling < self.forward * np.exp(-room))
+            | (self.bounds.forward_floor > self.forward * np.exp(self.prior_error + SUPPORT))
             | (self.bounds.call_floor > self.spot * (1 + SUPPORT))
             | (self.american & (self.bounds.call_ceiling < self.spot * (1 - SUPPORT)))
             | (lowest_strike > LOOSE_FACTOR * self.forward)
             | (LOOSE_FACTOR * highest_strike < self.forward)
         )
         self.reject(unmeasured & is_outside, faults.OUTSIDE_BOUNDS, spot=self.spot)
+        most = np.maximum(most, self.forward * np.exp(-room))  # The deepest calls may be stale.
         fall = DIVIDEND / 2 + np.maximum(self.rate, HIGH_YIELD) * self.years
         lowest = self.forward * np.exp(-fall)
         # American calls sink to their exercise value once the yield passes the rate.

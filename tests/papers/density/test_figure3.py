@@ -13,6 +13,7 @@ from support.planted_density import COMPARED, KEYS, Study, market
 DATES = calendar.month_ends("2005-01-01", "2005-11-30")  # Each is the previous one's expiry.
 NAMES = ["AAA", "BBB", "INDEX"]
 OUTCOMES = pd.DataFrame(np.random.default_rng(0).uniform(0.9, 1.1, (10, 3)), columns=NAMES)
+SPOT_GAP = 0.01  # The densities are of returns from a spot so far above the close.
 SUPPORTS = {"svi": (0.8, 1.2), "gev": (0.7, 1.15)}  # Of each method's uniform density.
 
 
@@ -35,9 +36,8 @@ def pit_study(folder, **settings):
     }
     for method, (low, high) in SUPPORTS.items():
         x, pdf = np.linspace(low, high, 5), np.full(5, 1 / (high - low))
-        fitted = chains.assign(
-            settlement="PM", spot_gap=0.0, x=len(chains) * [x], pdf=len(chains) * [pdf]
-        )
+        fitted = chains.assign(settlement="PM", x=len(chains) * [x], pdf=len(chains) * [pdf])
+        fitted["spot_gap"] = SPOT_GAP
         # SVI has no densities on the first date.
         files[f"results/rnd/{method}/2005.parquet"] = fitted[3 if method == "svi" else 0 :]
     return Study(folder, files, years=[2005, 2005], density_paper=settings)
@@ -68,7 +68,7 @@ def berkowitz(pits):
 def test_each_outcome_is_placed_in_each_methods_own_density(study, name, method):
     rows = study.exhibit("figure3").query(f"underlying == '{name}' and method == '{method}'")
     (low, high), lacking = SUPPORTS[method], int(method == "svi")
-    pits = (OUTCOMES[name][lacking:] - low) / (high - low)
+    pits = (OUTCOMES[name][lacking:] / (1 + SPOT_GAP) - low) / (high - low)
     ecdf, ratio = pits.rank(pct=True), berkowitz(pits)
     np.testing.assert_allclose(rows["pit"], pits)
     np.testing.assert_allclose(rows["ecdf"], ecdf)

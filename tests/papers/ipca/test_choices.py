@@ -21,10 +21,11 @@ from support.workflow import Workflow
 pytestmark = pytest.mark.filterwarnings("ignore:.*periods are left out")
 
 RATE, YIELD = 0.03, 0.02
+STALE_DAY = pd.Timestamp("2003-02-04")
 CONTRACT = ["cycle", "type", "strike"]
 
 
-def quoted_study(folder, until, **config):
+def quoted_study(folder, until, spot_error=0.0, **config):
     """Black-Scholes quotes with a smile, from the start of 2003 to the day `until`."""
     closes = series()["index_close"].rename(columns={"close": "spot"}).query("date >= '2003'")
     contracts = pd.MultiIndex.from_product(
@@ -45,6 +46,7 @@ def quoted_study(folder, until, **config):
     value = sign * (forward * ndtr(sign * d1) - quotes["strike"] * ndtr(sign * (d1 - spread)))
     price = value * np.exp(-RATE * years)
     quotes = quotes.assign(
+        spot=quotes["spot"] * (1 + spot_error * (quotes["date"] == STALE_DAY)),
         bid=0.99 * price,
         ask=1.01 * price,
         rate=RATE,
@@ -63,6 +65,14 @@ def quoted_study(folder, until, **config):
         "data/simulated/prices/2003.parquet", series()["index_close"].assign(underlying="INDEX")
     )
     return study
+
+
+@pytest.mark.parametrize(("as_published", "kept"), [(False, 0.0), (True, 0.01)])
+def test_only_the_paper_keeps_a_close_that_the_quotes_contradict(tmp_path, as_published, kept):
+    study = quoted_study(tmp_path, "2003-02-28", 0.01, as_published=as_published)
+    spots = study.read("results/ipca/returns/daily/2003.parquet").query("date == @STALE_DAY")
+    true = series()["index_close"].set_index("date")["close"][STALE_DAY]
+    assert spots["spot"].mean() == pytest.approx(true * (1 + kept), rel=2e-4)
 
 
 @pytest.mark.parametrize(
