@@ -10,6 +10,7 @@ from optrisk.density.methods.smile import implied_smiles
 from optrisk.density.metrics import DECILES, METRICS, normalise, risk_metrics
 from optrisk.numerics.median import median
 from optrisk.options.chains import Chains
+from optrisk.options.day import with_market
 from support.chains import black_scholes_chain, stack
 
 densities = pytest.mark.parametrize("method", [spline, gev, svi])
@@ -114,12 +115,12 @@ def test_very_noisy_prices_give_a_sane_fit_or_a_reason(method):
 
 
 def test_smiles_use_out_of_the_money_quotes():
-    quotes = black_scholes_chain()
+    quotes = with_market(black_scholes_chain())
     deep = np.where(quotes["type"] == "C", quotes["strike"] < 95, quotes["strike"] > 108)
     quotes.loc[deep, ["bid", "ask"]] += 0.5
     smiles, _ = implied_smiles(Chains.from_frame(quotes))
     assert len(smiles.vol) == quotes["strike"].nunique()
-    np.testing.assert_allclose(smiles.vol, 0.2 * np.sqrt(91 / 365), rtol=2e-3)
+    np.testing.assert_allclose(smiles.vol, 0.2 * np.sqrt(91 / 365), rtol=1e-8)
 
 
 def test_median_agrees_with_numpy():

@@ -16,6 +16,7 @@ from optrisk.options.spot import (
 
 HIGH_YIELD = 0.06  # What an unknown yield may really be.
 UNCHECKED_SPOT_ERROR = 0.0035  # Of a spot that no pair checks.
+INTRINSIC_SHARE = 0.7  # Of the price of a quote that is deep in the money.
 STALE_FORWARD = 0.02  # How far beyond all that is ordinary one chain's forward may lie.
 
 
@@ -38,8 +39,7 @@ class DayForwards(DaySpots):
         is_lent = (precision > FURTHER_YIELD**-2) & (not self.futures)
         lent = np.where(is_lent, self.day_total(weight * np.nan_to_num(change)) / precision, 0.0)
         self.forward = given * np.exp(np.where(is_measured, change, lent * self.years))
-        unmeasured_error = np.maximum((1 - trust) * self.prior_error, UNCHECKED_SPOT_ERROR)
-        self.forward_error = np.where(is_measured, error, unmeasured_error)
+        self.forward_error = np.where(is_measured, error, (1 - trust) * self.prior_error)
         self.refuse(~is_measured & self.is_loose, faults.NO_FORWARD)
         self.bound_forwards(~is_measured & ~self.is_stale, ~is_measured & ~is_lent & (trust == 0))
 
@@ -74,6 +74,11 @@ class DayForwards(DaySpots):
             | (LOOSE_FACTOR * highest_strike < self.forward)
         )
         self.reject(unmeasured & is_outside, faults.OUTSIDE_BOUNDS, spot=self.spot)
+        # Deep quotes would turn a slightly wrong spot into a false tail, so let them move it.
+        call_share = (self.forward - lowest_strike) / (most - lowest_strike)
+        put_share = (highest_strike - self.forward) / (highest_strike - least)
+        is_deep = unmeasured & ((call_share > INTRINSIC_SHARE) | (put_share > INTRINSIC_SHARE))
+        self.forward_error = np.maximum(self.forward_error, is_deep * UNCHECKED_SPOT_ERROR)
         most = np.maximum(most, self.forward * np.exp(-room))  # The deepest calls may be stale.
         fall = DIVIDEND / 2 + np.maximum(self.rate, HIGH_YIELD) * self.years
         lowest = self.forward * np.exp(-fall)

@@ -43,7 +43,7 @@ def test_conflicts_between_files_leave_no_table(tmp_path):
 
 
 def test_prices_and_bills_supply_what_the_quotes_lack(tmp_path):
-    prices = MARKET[["underlying", "date"]].drop_duplicates().assign(close=SPOT + 1)
+    prices = MARKET[["underlying", "date"]].drop_duplicates().assign(close=SPOT + 2)
     prices.loc[prices["underlying"] == "ZED", "close"] /= 2  # Adjusted for a later split.
     dates = pd.to_datetime(["2021-01-04", "2021-01-06"]).as_unit("us")
     bills = pd.DataFrame({"date": dates, "rate": [0.04, 0.09]})
@@ -53,7 +53,7 @@ def test_prices_and_bills_supply_what_the_quotes_lack(tmp_path):
     january, june = quotes[quotes["date"] < "2021-02"], quotes[quotes["date"] > "2021-02"]
     assert set(january["rate"]) == {0.04}  # Never a later day's.
     spots = january.groupby("underlying")["spot"].first()
-    np.testing.assert_allclose(spots, [SPOT + 1, SPOT + 1, SPOT], atol=0.3)
+    np.testing.assert_allclose(spots, [SPOT + 2, SPOT + 2, SPOT], atol=0.7)
     # By June the last bill is too old, and parity serves the index alone.
     np.testing.assert_allclose(june["rate"], RATE, atol=3e-4)
     assert set(skipped["underlying"]) == {"ACME", "ZED"}

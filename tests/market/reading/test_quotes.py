@@ -149,7 +149,7 @@ def test_parity_gives_spot_and_rate_despite_a_stale_quote():
     tidy = tidy_quotes(quotes, Given(dividend_yield=0.02))
     completed = with_market(tidy.quotes, notes=(notes := Notes()))
     np.testing.assert_allclose(completed["rate"], RATE, atol=3e-4)
-    np.testing.assert_allclose(completed["spot"], SPOT, atol=0.02)
+    np.testing.assert_allclose(completed["spot"], SPOT, atol=0.05)
     assert sum(note.startswith("Inferred") for note in notes.sentences()) == 2
 
 

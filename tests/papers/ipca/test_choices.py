@@ -67,9 +67,9 @@ def quoted_study(folder, until, spot_error=0.0, **config):
     return study
 
 
-@pytest.mark.parametrize(("as_published", "kept"), [(False, 0.0), (True, 0.01)])
+@pytest.mark.parametrize(("as_published", "kept"), [(False, 0.0), (True, -0.01)])
 def test_only_the_paper_keeps_a_close_that_the_quotes_contradict(tmp_path, as_published, kept):
-    study = quoted_study(tmp_path, "2003-02-28", 0.01, as_published=as_published)
+    study = quoted_study(tmp_path, "2003-02-28", -0.01, as_published=as_published)
     spots = study.read("results/ipca/returns/daily/2003.parquet").query("date == @STALE_DAY")
     true = series()["index_close"].set_index("date")["close"][STALE_DAY]
     assert spots["spot"].mean() == pytest.approx(true * (1 + kept), rel=2e-4)
