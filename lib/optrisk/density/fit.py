@@ -94,10 +94,12 @@ def fit_chains(
         quotes = quotes.sort_values(QUOTE_ORDER)
     quotes = with_market(quotes, dividends)
     is_sound = (quotes["fault"] == "").to_numpy()
-    refused = quotes.loc[~is_sound, [*CHAIN_KEYS, "fault"]].drop_duplicates()
-    failures, dropped = [refused.rename(columns={"fault": "reason"})], {}
-    quotes = quotes if is_sound.all() else quotes[is_sound]
-    progress(len(refused))
+    failures, dropped = [], {}
+    if not is_sound.all():
+        refused = quotes.loc[~is_sound, [*CHAIN_KEYS, "fault"]].drop_duplicates()
+        failures.append(refused.rename(columns={"fault": "reason"}))
+        quotes = quotes[is_sound]
+        progress(len(refused))
     if filters and not method.takes_raw_quotes:
         filtered = filter_quotes(quotes, filters)
         quotes, dropped = filtered.quotes, dict(filtered.dropped)

@@ -87,6 +87,8 @@ def chain_starts(quotes: pd.DataFrame) -> Ints:
     starts[[0, -1]] = True
     for key in CHAIN_KEYS:
         values = quotes[key].array
+        if isinstance(values, pd.arrays.DatetimeArray):  # NumPy compares these much faster.
+            values = values.asi8
         starts[1:-1] |= np.asarray(values[1:] != values[:-1])
     return np.flatnonzero(starts)
 
@@ -96,9 +98,8 @@ def is_in_chain_order(quotes: pd.DataFrame, starts: Ints) -> bool:
     sides = np.diff(np.asarray(quotes["type"].array == "P").astype(np.int8))
     rises = (sides > 0) | ((sides == 0) & (np.diff(quotes["strike"].to_numpy()) > 0))
     rises[starts[1:-1] - 1] = True
-    return bool(rises.all()) and (
-        len(starts) < 3 or not quotes[CHAIN_KEYS].iloc[starts[:-1]].duplicated().any()
-    )
+    keys = (quotes[key].array.take(starts[:-1]).to_numpy().tolist() for key in CHAIN_KEYS)
+    return bool(rises.all()) and len(set(zip(*keys, strict=True))) == len(starts) - 1
 
 
 def quote_dates(path: PathLike) -> pd.DatetimeIndex:

@@ -15,9 +15,13 @@ def settlement_hours(settlement: pd.Series) -> Floats:
     return np.where(settlement.array == "AM", OPEN, CLOSE)
 
 
-def years_to_settlement(quotes: pd.DataFrame, starts: Ints, day: Ints) -> Floats:
-    """For each chain, from the latest time of its quotes, or of its `day`'s, or from the close."""
-    firsts = quotes.iloc[starts[:-1]]
+def years_to_settlement(
+    quotes: pd.DataFrame, firsts: pd.DataFrame, starts: Ints, day: Ints
+) -> Floats:
+    """For each chain, from the latest time of its quotes, or of its `day`'s, or from the close.
+
+    `firsts` are the rows at `starts`.
+    """
     quoted = np.fmax.reduceat(numbers(quotes, "quote_hour"), starts[:-1])
     latest = np.full(day.max(initial=-1) + 1, np.nan)
     np.fmax.at(latest, day, quoted)

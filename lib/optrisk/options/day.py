@@ -40,7 +40,8 @@ def with_market(
         _count_changes(markets[markets["fault"] == ""], notes)
     chain = np.repeat(np.arange(len(markets)), np.diff(chain_starts(quotes)))
     names = ["spot", "rate", *MARKET_NUMBERS, *MARKET_WORDS]
-    return quotes.assign(**{name: markets[name].array.take(chain) for name in names})
+    added = markets[names].take(chain).set_axis(quotes.index)
+    return pd.concat([quotes.drop(columns=names, errors="ignore"), added], axis=1)
 
 
 def day_markets(
@@ -79,5 +80,8 @@ def _frame(market: DayForwards) -> pd.DataFrame:
     columns["lowest_spot"] = np.fmin(market.lowest_spot, market.spot)
     columns["spot_gap"] = market.spot / market.given_spot - 1
     columns["rate_gap"] = market.rate - market.given_rate
-    words = {name: pd.Categorical(getattr(market, name)) for name in MARKET_WORDS}
+    words = {
+        name: pd.Categorical.from_codes(*pd.factorize(getattr(market, name)), validate=False)
+        for name in MARKET_WORDS
+    }
     return pd.concat([market.keys, pd.DataFrame(columns | words)], axis=1)

@@ -27,13 +27,14 @@ class DayInputs:
         names, underlyings = pd.factorize(firsts["underlying"])
         dates, distinct = pd.factorize(firsts["date"])
         self.day = pd.factorize(names * len(distinct) + dates)[0]
-        self.is_index = underlyings.isin(US_INDICES)[names]
-        self.is_volatility = underlyings.isin(VOLATILITY_INDICES)[names]
-        self.is_crypto = np.array(list(map(is_crypto, underlyings)), dtype=bool)[names]
+        kinds = [(n in US_INDICES, n in VOLATILITY_INDICES, is_crypto(n)) for n in underlyings]
+        self.is_index, self.is_volatility, self.is_crypto = (
+            np.array(kinds, bool).reshape(-1, 3)[names].T
+        )
         self.american: Bools = np.array(firsts["style"].array == "A")
         self.fault = np.full(len(firsts), "", dtype=object)
         self.caution = self.fault.copy()
-        self.years = years_to_settlement(quotes, starts, self.day)
+        self.years = years_to_settlement(quotes, firsts, starts, self.day)
         self.refuse(~(self.years > 0), faults.EXPIRED)
 
         spots = numbers(quotes, "spot")
