@@ -1,5 +1,6 @@
 """Whole fits of real chains, through `fit_chains`, beside the literal constrained GP."""
 
+import importlib
 from functools import partial
 
 import numpy as np
@@ -29,6 +30,8 @@ def described(quotes: pd.DataFrame, source: str) -> str:
 
 
 def run() -> list[Measurement]:
+    # Loaded now, so that its BLAS is held to one thread too. Idle ones would count as its time.
+    importlib.import_module("optrisk.density.methods.cgp.reference")
     samples = {name: real_chains(name, EVERY) for name in REAL_FILES}
     measured, reference = [], 0.0
     for name, quotes in samples.items():
