@@ -43,6 +43,7 @@ def is_adjusted(root: str) -> bool:
 
 
 def settlement_of(underlying: str, root: str | None = None) -> str:
+    underlying = underlying.upper()
     is_am = root and underlying_of(underlying) in _AM_SETTLED and root not in _PM_ROOTS
     return "AM" if is_am or underlying in ("VIX", "VIXW") else "PM"
 

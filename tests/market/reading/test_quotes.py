@@ -180,3 +180,31 @@ def test_one_stock_without_a_spot_is_listed_and_stops_nothing():
 )
 def test_real_files_lose_no_quote(shared_data, name, rows):
     assert len(read_quotes(shared_data / "real" / f"{name}.parquet").quotes) == rows
+
+
+@pytest.mark.parametrize(("name", "other"), [("AAPL", "AAPl"), ("Nifty50", "NIFTY50")])
+def test_a_name_in_another_letter_case_is_the_same_underlying(tmp_path, name, other):
+    frame = lognormal_quotes(name)
+    expected = read(tmp_path, frame).quotes
+    frame.loc[3, "underlying"] = other
+    pd.testing.assert_frame_equal(read(tmp_path, frame).quotes, expected)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "hour"),
+    [
+        ("2021-03-16 10:30:00", 10.5),
+        ("10:30", 10.5),
+        ("2021-03-16T14:30:00Z", 10.5),
+        (pd.Timestamp("2021-03-16 10:30"), 10.5),
+        (1615905000, 10.5),
+        (1615905000000, 10.5),
+        ("2021-03-17 08:00:00", np.nan),
+        ("2021-03-16", np.nan),
+        ("row 7", np.nan),
+    ],
+)
+def test_a_timestamp_of_the_quotes_date_gives_their_time(tmp_path, stamp, hour):
+    frame = lognormal_quotes("AAPL", "2021-03-16").assign(timestamp=stamp)
+    for quotes in (read(tmp_path, frame).quotes, tidy_quotes(frame).quotes):
+        np.testing.assert_array_equal(quotes["quote_hour"], hour)

@@ -11,6 +11,7 @@ _TICKER_IN_OTHER_CASE = re.compile(r"[A-Za-z][a-z]{0,4}(?:[.-][a-z])?")
 # Vendors mark an index with ^, $ or _, and Yahoo has its own name for the S&P 500.
 _INDEX_MARK = re.compile(r"^[\^$_](?=[A-Za-z]{3,5}$)")
 _INDEX_NAMES = {"GSPC": "SPX"}
+_UNIX_TIME = re.compile(r"1\d{9}(?:\d{3})*(?:\.\d+)?")
 _US_ZONE = re.compile(r"\b([CMP])T\W*$", re.IGNORECASE)  # One, two or three hours behind New York.
 _NO_TIME, _HOUR = datetime.timedelta(0), datetime.timedelta(hours=1)
 _LAST_MINUTE, _EASTERN = datetime.timedelta(hours=23, minutes=59), (-5 * _HOUR, -4 * _HOUR)
@@ -47,10 +48,23 @@ def hour(cell: str) -> str | None:
     return None
 
 
+def timestamp(cell: str) -> str | None:
+    """The cell, with Unix time in seconds or any finer unit written out in UTC."""
+    if _UNIX_TIME.fullmatch(cell):
+        return datetime.datetime.fromtimestamp(int(cell[:10]), datetime.UTC).isoformat()
+    return cell if hour(cell) else None
+
+
+def clear_day(cell: str) -> datetime.date | None:
+    """The cell's date, if it has one that needs no order of day and month."""
+    with contextlib.suppress(ValueError, OrderNeeded):
+        return day(cell)
+    return None
+
+
 def _new_york_offset(cell: str) -> datetime.timedelta:
     """On the cell's date. With a time alone, or a date of unknown order, winter time is taken."""
-    with contextlib.suppress(ValueError, OrderNeeded):
-        if date := day(cell):
-            noon = datetime.datetime.combine(date, datetime.time(12))
-            return zoneinfo.ZoneInfo("America/New_York").utcoffset(noon) or _NO_TIME
+    if date := clear_day(cell):
+        noon = datetime.datetime.combine(date, datetime.time(12))
+        return zoneinfo.ZoneInfo("America/New_York").utcoffset(noon) or _NO_TIME
     return -5 * _HOUR

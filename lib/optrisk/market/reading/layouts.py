@@ -39,6 +39,7 @@ COMMON: dict[str, tuple[str, ...]] = {
     "contract_id": ("contract_id", "contract_symbol", "option_symbol", "contract_name", "optionid"),
     "symbol": ("symbol", "occ_symbol", "contract"),  # Used only if it holds options' symbols.
     "quote_time": ("quote_time",),
+    "timestamp": ("quote_timestamp", "snapshot_time"),  # Gives the time, if it is of that date.
     "quote_hour": ("quote_hour", "quote_time_hours"),
     "expiry_hour": ("expiry_hour",),
     "root": ("root", "option_root"),
@@ -74,8 +75,11 @@ _LEFT_AND_RIGHT = {
     for name in SIDED
 }
 
-# Vendors' files mean the last trade's time by this header.
-_TIME: dict[str, tuple[str, ...]] = {"quote_time": ("quote_time", "time#1")}
+# Vendors' files may mean the last trade's time by these headers.
+_TIME: dict[str, tuple[str, ...]] = {
+    "quote_time": ("quote_time", "time#1"),
+    "timestamp": (*COMMON["timestamp"], "timestamp#1", "datetime#1", "quote_datetime#1"),
+}
 
 OPTIONMETRICS = Layout("an OptionMetrics export", ("exdate", "cp_flag", "strike_price"))
 

@@ -12,6 +12,7 @@ from optrisk.io.table import InputTable
 from optrisk.market import calendar, conventions
 from optrisk.market.reading import symbols
 from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
+from optrisk.market.reading.labels import clear_day, hour
 from optrisk.market.reading.layouts import SIDED, SIDES
 from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, TIMES, recognise, title_values
 from optrisk.market.tables import SCHEMAS
@@ -208,6 +209,14 @@ class QuoteRows:
 
 def _read_times(rows: pd.DataFrame) -> None:
     """Hours from a column of hours, or else from the times written in other columns."""
+    if "timestamp" in rows:
+        stamps = rows["timestamp"].array
+        days = spread(list(map(clear_day, stamps.categories)), stamps.codes, "datetime64[us]")
+        # One of another day tells when the row was stored or last traded.
+        is_other = ~np.isnat(days) & (days != rows["date"].to_numpy()) if "date" in rows else False
+        rows["timestamp"] = labels(
+            list(map(hour, stamps.categories)), np.where(is_other, -1, stamps.codes)
+        )
     for text, hours in TIMES.items():
         if text in rows:
             written = rows.pop(text).array
@@ -241,8 +250,8 @@ def _fill(rows: pd.DataFrame, name: str, defaults: pd.Categorical) -> None:
     rows[name] = defaults
 
 
-def _time(hour: float) -> str:
-    return "time {}:{:02}".format(*divmod(round(60 * hour), 60))
+def _time(hours: float) -> str:
+    return "time {}:{:02}".format(*divmod(round(60 * hours), 60))
 
 
 def _shown(value: Any) -> str:

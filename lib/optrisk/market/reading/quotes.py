@@ -11,7 +11,7 @@ import pandas as pd
 from optrisk.arrays import Ints
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
-from optrisk.io.categories import stack
+from optrisk.io.categories import mapped, stack
 from optrisk.io.source import FrameSource
 from optrisk.io.table import InputTable, open_table, years_of
 from optrisk.market.reading.given import Given, Notes, flags
@@ -73,6 +73,7 @@ def years_and_lacks(path: PathLike, given: Given) -> tuple[list[int], list[str]]
 
 def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.DataFrame:
     """Checked rows in the order of the quotes table, each contract once a day."""
+    quotes = _with_one_spelling(quotes)
     chain_and_type, strike = _sort_key(quotes), quotes["strike"].to_numpy()
     step = np.diff(chain_and_type)
     if ((step < 0) | ((step == 0) & (np.diff(strike) < 0))).any():
@@ -112,6 +113,16 @@ def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> 
 
 def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
     return open_table(path, [*HEADERS, *given.columns.values()], given.date_order)
+
+
+def _with_one_spelling(quotes: pd.DataFrame) -> pd.DataFrame:
+    """Names that differ only in letter case take their commonest spelling."""
+    names = quotes["underlying"].array.categories
+    if len(set(map(str.upper, names.tolist()))) == len(names):
+        return quotes
+    rarest_first = quotes["underlying"].value_counts(sort=False).sort_values(kind="stable").index
+    usual = {name.upper(): name for name in rarest_first}
+    return quotes.assign(underlying=mapped(quotes["underlying"], lambda name: usual[name.upper()]))
 
 
 def _sort_key(quotes: pd.DataFrame) -> Ints:

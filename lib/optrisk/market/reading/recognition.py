@@ -18,7 +18,8 @@ from optrisk.market.tables import VENDOR_GREEKS
 MAPPING_FIX = "If it has another name, give --column OURS=THEIRS (in a study, files.columns)."
 STANDARD = "standard"
 # Columns of written times, best first, and the hours that they give.
-TIMES = {"quote_time": "quote_hour", "date_time": "quote_hour", "expiry_time": "expiry_hour"}
+TIMES = dict.fromkeys(["quote_time", "date_time", "timestamp"], "quote_hour")
+TIMES["expiry_time"] = "expiry_hour"
 
 _KINDS = {
     column.name: column
@@ -29,6 +30,7 @@ _KINDS = {
         Column("date", "date"),
         Column("expiry", "date"),
         Column("quote_time", "label", parse=labels.hour),
+        Column("timestamp", "label", parse=labels.timestamp),
         Column("type", "label", parse=labels.option_type),
         Column("style", "label", parse=labels.exercise_style),
         Column("settlement", "label", parse=labels.settlement_time),
