@@ -181,3 +181,60 @@ def test_a_day_owes_nothing_to_other_days_or_underlyings():
     together = day_markets(pd.concat([own, other, later]).sort_values(QUOTE_ORDER))
     numbers = ["spot", "rate", "forward", "forward_error"]
     pd.testing.assert_frame_equal(together[numbers][:4], day_markets(own)[numbers])
+
+
+@pytest.mark.parametrize("given_yield", [np.nan, 0.0])
+@pytest.mark.parametrize("dividend", [1.0, 4.0, 8.0])
+def test_a_fall_that_spares_the_first_expiry_is_a_dividend(dividend, given_yield):
+    later = day(EXPIRIES[1:])
+    later[["strike", "bid", "ask"]] *= 1 - dividend / 100
+    market = day_markets(pd.concat([day(EXPIRIES[:1]), later]).assign(dividend_yield=given_yield))
+    assert market[["spot", "caution", "fault"]].to_numpy().tolist() == [[100, "", ""]] * 4
+    true = np.array([100, *[100 - dividend] * 3]) * np.exp(0.04 * np.array(EXPIRIES) / 365)
+    np.testing.assert_allclose(market["forward"], true, rtol=1e-3)
+
+
+def test_a_spot_that_is_lowered_only_because_the_yield_is_zero_stays_in_doubt():
+    market = day_markets(day(spot=102.0, dividend_yield=0.0))
+    np.testing.assert_allclose(market["spot"], 100, rtol=1e-3)
+    assert set(market["caution"]) == {"spot"}
+
+
+@pytest.mark.parametrize(
+    ("spot", "given_yield", "caution"),
+    [(105.0, np.nan, "spot"), (103.0, np.nan, ""), (103.0, 0.0, "spot"), (101.0, 0.0, "")],
+)
+def test_a_lone_expiry_with_an_unusual_yield_casts_doubt_on_the_spot(spot, given_yield, caution):
+    market = day_markets(day((365,), spot=spot, dividend_yield=given_yield))
+    assert market["caution"].tolist() == [caution]
+
+
+@pytest.mark.parametrize(("spot", "caution"), [(100.0, ""), (101.0, "spot")])
+def test_american_quotes_out_of_the_money_cast_doubt_on_a_high_spot(spot, caution):
+    frame = day(american=True, strikes=14).query("(type == 'C') == (strike > 100)")
+    assert set(day_markets(frame.assign(spot=spot))["caution"]) == {caution}
+
+
+def test_an_index_forward_cannot_outgrow_the_rate():
+    chain = day((100,), vol=0.18, rate=0.001, true_yield=0.015, spread=0.1, underlying="SPX")
+    assert fault_of(chain) == ""
+    assert fault_of(chain.assign(spot=99.0)).startswith("the spot is 99")
+
+
+def test_american_slopes_bear_out_a_high_rate_that_a_yield_hides():
+    assert fault_of(day(rate=0.14, true_yield=0.12, american=True)) == ""
+    assert "percentage" in fault_of(day(rate=0.0014, american=True).assign(rate=0.14), 99)
+
+
+def test_a_revised_rate_does_not_move_a_forward_that_the_quotes_confirm():
+    # The slope is that of 4.3%, but the forward is just what the given rate and yield say.
+    chain = day((365,), rate=0.043, true_yield=0.003, strikes=41, spread=0.01)
+    market = day_markets(chain.assign(rate=0.04, dividend_yield=0.0))
+    assert market["rate"][0] > 0.0403
+    assert market["forward"][0] == pytest.approx(100 * np.exp(0.04), rel=2e-5)
+
+
+def test_a_stale_dearest_put_is_no_sign_of_another_unit():
+    frame = quotes(days=30, strikes=30).query("(type == 'C') == (strike > 100)")
+    frame.loc[frame.index[-1], ["bid", "ask"]] *= 0.1
+    assert "unit" not in day_markets(frame)["fault"][0]

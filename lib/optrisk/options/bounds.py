@@ -8,6 +8,7 @@ import numpy as np
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.numerics.compiled import kernel
 from optrisk.numerics.median import median
+from optrisk.options.parity import matched
 from optrisk.options.quote_arrays import QuoteArrays
 
 DEEPEST = 3  # A bound is the median over so many strikes, so that one stale quote cannot set it.
@@ -23,14 +24,25 @@ class Bounds(NamedTuple):
     most_forward: Floats  # K + C / D, since a call is worth at least D (F - K).
     least_forward: Floats  # K - P / D
     most_spot: Floats  # K + C, if calls can be exercised now.
+    forward_ceiling: Floats  # The same three, from the dearer half of the quotes.
+    forward_floor: Floats
+    call_ceiling: Floats
+    call_floor: Floats  # C - K dC/dK, which is the spot times a delta of at most one.
     least_spot: Floats  # K D + C - P, whatever the dividends.
     zigzags: Floats  # Quotes bid above what their two neighbours are offered at,
     zigzag_share: Floats  # and their share of those with two neighbours.
-    call_floor: Floats  # C - K dC/dK, which is the spot times a delta of at most one.
-    call_ceiling: Floats  # `most_spot`, from the dearer half of the calls.
     off_scale: Floats  # 1 if prices cannot be in the units of the strikes.
-    forward_ceiling: Floats  # `most_forward` and `least_forward`, from the dearer half too.
-    forward_floor: Floats
+
+
+class Side(NamedTuple):
+    """One chain's calls or puts that are bid and offered, dearest first."""
+
+    strike: Floats
+    bid: Floats
+    ask: Floats
+
+
+_COUNT = len(Bounds._fields)
 
 
 def price_bounds(quotes: QuoteArrays, spot: Floats, discount: Floats) -> Bounds:
@@ -38,8 +50,14 @@ def price_bounds(quotes: QuoteArrays, spot: Floats, discount: Floats) -> Bounds:
 
 
 @kernel
-def _is_quoted(bid: float, ask: float) -> bool:
-    return 0.0 < bid <= ask
+def _side(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, calls: bool) -> Side:
+    side, count = np.empty((3, len(strike))), 0
+    for step in range(len(strike)):
+        i = step if calls else len(strike) - 1 - step
+        if is_call[i] == calls and 0.0 < bid[i] <= ask[i]:
+            side[0, count], side[1, count], side[2, count] = strike[i], bid[i], ask[i]
+            count += 1
+    return Side(side[0, :count], side[1, :count], side[2, :count])
 
 
 @kernel
@@ -64,29 +82,46 @@ def _call_floor(strike: Floats, bid: Floats, ask: Floats) -> float:
 
 
 @kernel
-def _is_off_scale(
-    strike: Floats, bid: Floats, ask: Floats, out_of_money: float, spot: float
-) -> bool:
-    """From one side's quotes, dearest first. The first is `out_of_money` by so much."""
+def _has_wrong_slope(side: Side, sign: float, spot: float) -> bool:
+    """`sign` is 1 for calls and -1 for puts."""
+    strike, bid, ask = side
     if len(strike) < 3:
         return False
+    out_of_money = sign * (strike[0] - spot)
     other = max(len(strike) // 3, 1)
     step = abs(strike[other] - strike[0])
     fall = (bid[0] + ask[0] - bid[other] - ask[other]) / 2
     # Prices fade over a distance that does not depend on their unit.
     is_near = fall > 0.0 and out_of_money < min(step * ask[0] / fall, NEAR_THE_MONEY * spot)
     too_flat = is_near and ask[0] - bid[other] < FLATTEST * step
-    return too_flat or min(bid[0], bid[1]) - ask[other + 1] > STEEPEST * abs(
-        strike[other + 1] - strike[0]
-    )
+    least_fall = min(bid[0], bid[1]) - ask[other + 1]
+    return too_flat or least_fall > STEEPEST * abs(strike[other + 1] - strike[0])
 
 
 @kernel
 def _most_mass(strike: Floats, bid: Floats, ask: Floats) -> float:
     """The chance of ending beyond the first strike, at most; one unless prices fade slowly."""
-    if len(strike) < 4 or 4 * bid[2] < ask[0]:
+    if len(strike) < 4 or not bid[2] < ask[0] <= 4 * bid[2]:
         return 1.0
     return (ask[0] - bid[2]) / abs(strike[2] - strike[0])
+
+
+@kernel
+def _is_off_scale(calls: Side, puts: Side, spot: float) -> bool:
+    if _has_wrong_slope(calls, 1.0, spot) or _has_wrong_slope(puts, -1.0, spot):
+        return True
+    # Where a side is empty its mass is one, so both have a first strike here.
+    return _most_mass(*calls) + _most_mass(*puts) < LEAST_MASS and calls.strike[0] > puts.strike[0]
+
+
+@kernel
+def _least_spot(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, discount: float) -> float:
+    spots, count = np.empty(len(strike)), 0
+    for call, put in zip(*matched(strike, is_call)):  # noqa: B905 (numba has no `strict`)
+        if 0.0 < bid[call] <= ask[call] and ask[put] > 0.0:
+            spots[count] = strike[call] * min(discount, 1.0) + bid[call] - ask[put]
+            count += 1
+    return _deepest(spots[:count])
 
 
 @kernel
@@ -108,46 +143,29 @@ def _bounds(
     spots: Floats,
     discounts: Floats,
 ) -> Floats:
-    found = np.full((11, len(spots)), np.nan)
+    found = np.empty((_COUNT, len(spots)))
     for chain in range(len(spots)):
-        first, stop, discount = starts[chain], starts[chain + 1], discounts[chain]
-        strikes, bids, asks = np.empty(stop - first), np.empty(stop - first), np.empty(stop - first)
-        values = np.empty(stop - first)
-        zigzags = inner = off_scale = 0
-        beyond = gap = 0.0  # The most mass outside the dearest call and put, and their distance.
-        for side in range(2):  # Calls by rising strike, then puts by falling strike.
-            sign, count = 1 - 2 * side, 0
-            for step in range(stop - first):
-                i = stop - 1 - step if side else first + step
-                if is_call[i] != side and _is_quoted(bid[i], ask[i]):
-                    strikes[count], bids[count], asks[count] = strike[i], bid[i], ask[i]
-                    values[count] = strike[i] + sign * ask[i] / discount
-                    count += 1
-            found[side, chain] = _deepest(values[:count])
-            found[9 + side, chain] = _dearer_half(values[:count])
-            zigzags += _zigzags(strikes[:count], bids[:count], asks[:count])
-            inner += max(count - 2, 0)
-            distance = sign * (strikes[0] - spots[chain])
-            off_scale += _is_off_scale(
-                strikes[:count], bids[:count], asks[:count], distance, spots[chain]
-            )
-            beyond += _most_mass(strikes[:count], bids[:count], asks[:count])
-            gap += sign * strikes[0]
-            if side == 0:
-                for j in range(count):
-                    values[j] = strikes[j] + asks[j]
-                found[2, chain] = _deepest(values[:count])
-                found[7, chain] = _dearer_half(values[:count])
-                found[6, chain] = _call_floor(strikes[:count], bids[:count], asks[:count])
-        count, put = 0, first
-        for call in range(first, stop):
-            while put < stop and (is_call[put] or strike[put] < strike[call]):
-                put += 1
-            is_pair = is_call[call] and put < stop and strike[put] == strike[call]
-            if is_pair and _is_quoted(bid[call], ask[call]) and ask[put] > 0.0:
-                values[count] = strike[call] * min(discount, 1.0) + bid[call] - ask[put]
-                count += 1
-        found[3, chain] = _deepest(values[:count])
-        found[4, chain], found[5, chain] = zigzags, zigzags / max(inner, 1)
-        found[8, chain] = off_scale > 0 or (gap > 0.0 and beyond < LEAST_MASS)
+        rows, discount = slice(starts[chain], starts[chain + 1]), discounts[chain]
+        quotes = strike[rows], is_call[rows], bid[rows], ask[rows]
+        calls, puts = _side(*quotes, True), _side(*quotes, False)
+        most_forwards = calls.strike + calls.ask / discount
+        least_forwards = puts.strike - puts.ask / discount
+        most_spots = calls.strike + calls.ask
+        zigzags = float(_zigzags(*calls) + _zigzags(*puts))
+        inner = max(len(calls.strike) - 2, 0) + max(len(puts.strike) - 2, 0)
+        bounds = (  # In the order of `Bounds`.
+            _deepest(most_forwards),
+            _deepest(least_forwards),
+            _deepest(most_spots),
+            _dearer_half(most_forwards),
+            _dearer_half(least_forwards),
+            _dearer_half(most_spots),
+            _call_floor(*calls),
+            _least_spot(*quotes, discount),
+            zigzags,
+            zigzags / max(inner, 1),
+            1.0 if _is_off_scale(calls, puts, spots[chain]) else 0.0,
+        )
+        for field in range(_COUNT):
+            found[field, chain] = bounds[field]
     return found

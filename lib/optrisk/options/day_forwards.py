@@ -7,12 +7,7 @@ from optrisk.options import faults
 from optrisk.options.day_spots import DIVIDEND, LOOSE_FACTOR, SPOT_ERROR, YIELD, DaySpots
 from optrisk.options.parity import NEAR_PAIRS
 from optrisk.options.revision import TRUST_IN_INPUTS, revision
-from optrisk.options.spot import (
-    ERRORS,
-    FURTHER_YIELD,
-    SLOPE_ROOM,
-    SUPPORT,
-)
+from optrisk.options.spot import ERRORS, FURTHER_YIELD, SLOPE_ROOM, SUPPORT
 
 HIGH_YIELD = 0.06  # What an unknown yield may really be.
 UNCHECKED_SPOT_ERROR = 0.0035  # Of a spot that no pair checks.
@@ -31,13 +26,19 @@ class DayForwards(DaySpots):
         pairs = np.where(
             self.american, np.minimum(self.slopes.pairs, NEAR_PAIRS), self.slopes.pairs
         )
-        change, error = revision(gap, self.error, np.maximum(pairs, 1) + 1, self.prior_error, trust)
+        # A slope's noise may move the rate. That must not move a forward which the quotes confirm.
+        back = np.where(self.futures, 0.0, trust > 0) * (self.given_rate - self.rate) * self.years
+        start = np.where(np.abs(gap - back) < np.abs(gap), back, 0.0)
+        freedom = np.maximum(pairs, 1) + 1
+        change, error = revision(gap - start, self.error, freedom, self.prior_error, trust)
+        change += start
 
         # A chain without a pair takes the yield that the day's other chains show.
-        weight = np.where(is_measured, self.years / (self.error**2 + SPOT_ERROR**2), 0.0)
-        precision = self.day_total(weight * self.years)
-        is_lent = (precision > FURTHER_YIELD**-2) & (not self.futures)
-        lent = np.where(is_lent, self.day_total(weight * np.nan_to_num(change)) / precision, 0.0)
+        lent, lent_error = self.yearly(
+            np.where(is_measured, change, np.nan), np.hypot(self.error, SPOT_ERROR)
+        )
+        is_lent = (lent_error < FURTHER_YIELD) & (not self.futures)
+        lent = np.where(is_lent, lent, 0.0)
         self.forward = given * np.exp(np.where(is_measured, change, lent * self.years))
         self.forward_error = np.where(is_measured, error, (1 - trust) * self.prior_error)
         self.refuse(~is_measured & self.is_loose, faults.NO_FORWARD)

@@ -74,3 +74,10 @@ class DayInputs:
 
     def day_total(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.day, values)[self.day]
+
+    def yearly(self, values: Floats, errors: Floats) -> tuple[Floats, Floats]:
+        """The day's slope of `values` in maturity, through zero, and its standard error."""
+        is_known = np.isfinite(values)
+        weight = np.where(is_known, self.years / errors**2, 0.0)
+        precision = self.day_total(weight * self.years)
+        return self.day_total(weight * np.where(is_known, values, 0.0)) / precision, precision**-0.5

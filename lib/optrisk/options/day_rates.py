@@ -7,9 +7,7 @@ from optrisk.options.bounds import price_bounds
 from optrisk.options.day_inputs import DayInputs
 from optrisk.options.discount import curve_rates
 from optrisk.options.parity import parity_slopes
-from optrisk.options.spot import (
-    ERRORS,
-)
+from optrisk.options.spot import ERRORS
 
 UNLIKELY_RATE = 0.25  # One above it must be borne out by the quotes.
 LOWEST_RATE, HIGHEST_RATE = -0.1, 1.5  # A slope that needs another is in the wrong unit.
@@ -27,8 +25,9 @@ class DayRates(DayInputs):
         too_steep = slopes.central_discount - reach > 1.4 * np.fmax(given, 1.0)
         is_off_scale = (slopes.pairs >= FEW) & (too_flat | too_steep)
         self.is_stale = is_off_scale | (slopes.stray > FEW)
-        self.reject_days(is_off_scale, slopes.pairs >= FEW, faults.UNITS)
+        # A line that many pairs stray from says nothing about units.
         self.reject_days(slopes.stray > FEW, slopes.pairs > 2 * FEW, faults.MIXED)
+        self.reject_days(is_off_scale, slopes.pairs >= FEW, faults.UNITS)
 
         usable = ~self.american & ~self.is_stale & (self.fault == "")
         self.rate, self.rate_error = curve_rates(

@@ -8,21 +8,17 @@ from optrisk.market.tables import DAYS_PER_YEAR
 from optrisk.options import faults
 from optrisk.options.day_rates import FEW, UNLIKELY_RATE, DayRates
 from optrisk.options.parity import parity_forwards
-from optrisk.options.spot import (
-    ERRORS,
-    FURTHER_YIELD,
-    Evidence,
-    Verdict,
-    judge_spot,
-)
+from optrisk.options.spot import ERRORS, FURTHER_YIELD, Evidence, Verdict, judge_spot
 
 SPOT_ERROR, YIELD_ERROR = 0.002, 0.02  # Typical errors of these inputs, if they are wrong.
 SMALL_GAP = 0.04  # Up to which the quotes' spot takes the place of the given one.
 # What is ordinary: one dividend, and a year's dividends and borrow costs, for a stock or an index.
 DIVIDEND, INDEX_DIVIDEND, YIELD, INDEX_YIELD = 0.02, 0.001, 0.10, 0.05
+USUAL_YIELD = 0.04  # Beyond it, a lone expiry leaves the spot in doubt.
 HARD_TO_BORROW = 0.4  # A year's cost of borrowing such a stock.
 BASIS = 0.3  # The yearly carry of a crypto forward, either way.
 HIGH_RATE = 0.06  # What a rate that is given as zero may really be.
+FUNDING_SPREAD = 0.005  # By which an index's forward may outgrow the given rate, a year.
 SUSPECT_RATE = 0.12  # One above it may be a percentage.
 FUTURES_ROUNDS, SAME_FUTURE_DAYS = 4, 25  # Expiries further apart may be on different futures.
 LOOSE_FACTOR = 4.0  # Within which the spot must match a forward that no arbitrage ties to it.
@@ -78,15 +74,15 @@ class DaySpots(DayRates):
     def refuse_percentages(self) -> None:
         """A high rate that no slope confirms must at least show in the forwards."""
         is_open = (self.rate > SUSPECT_RATE) & ~(ERRORS * self.rate_error < self.rate / 2)
+        is_open &= ~self.slopes_show_interest()
         rise = (
             np.log((self.measured + self.paid) / self.spot)
             + np.nan_to_num(self.given_yield) * self.years
         )
-        known = np.isfinite(rise) & (not self.futures)
-        weight = np.where(known, self.years / (self.error**2 + SPOT_ERROR**2), 0.0)
-        precision = self.day_total(weight * self.years)
-        drift = self.day_total(weight * np.nan_to_num(rise)) / precision
-        is_clear = precision * self.rate**2 > ERRORS**2
+        drift, drift_error = self.yearly(
+            np.where(self.futures, np.nan, rise), np.hypot(self.error, SPOT_ERROR)
+        )
+        is_clear = ERRORS * drift_error < self.rate
         is_refuted = is_clear & (drift < self.rate / 3)
         # Deep in the money, one side alone comes near the forward.
         ends = np.array([self.bounds.most_forward, self.bounds.least_forward])
@@ -101,6 +97,13 @@ class DaySpots(DayRates):
             decimal=self.rate / 100,
         )
 
+    def slopes_show_interest(self) -> Bools:
+        """Early exercise only steepens the line of parity, so its slope is a floor to the rate."""
+        is_sound = self.american & ~self.is_stale & (self.slopes.pairs >= FEW)
+        interest = np.where(is_sound, -np.log(self.slopes.central_discount), np.nan)
+        floor, error = self.yearly(interest, self.slopes.central_error)
+        return (floor - ERRORS * error > self.rate / 4) & (floor < self.rate)
+
     def verdict(self, spot: Floats) -> Verdict:
         has_say = (self.fault == "") & (self.slopes.pairs != 1)
         most, least = (
@@ -113,6 +116,7 @@ class DaySpots(DayRates):
             self.error,
             self.years,
             self.dividend,
+            self.usual_yield,
             self.lone_yield,
             self.most_yield,
             self.rate_slack,
@@ -130,12 +134,17 @@ class DaySpots(DayRates):
         pays_none = ~self.american & (self.given_yield == 0) & has_term
         self.dividend = np.where(self.is_index | pays_none, INDEX_DIVIDEND, DIVIDEND)
         self.lone_yield = np.select([self.is_index, self.is_crypto], [INDEX_YIELD, BASIS], YIELD)
+        usual = np.where(self.knows_dividends, FURTHER_YIELD, USUAL_YIELD)
+        self.usual_yield = np.where(self.is_index | self.is_crypto, self.lone_yield / 2, usual)
         # American calls in the money would expose a spot that is too high, so more is allowed.
         is_checked = self.american & (self.slopes.pairs >= FEW) & ~self.is_index
         self.most_yield = np.where(is_checked, HARD_TO_BORROW, self.lone_yield)
         self.rate_slack = np.minimum(
             np.maximum(HIGH_RATE - self.rate, FURTHER_YIELD), ERRORS * self.rate_error
         )
+        # An index's dividends leave room for a given rate's error, unless zero stands for none.
+        is_paying = self.is_index & ~has_term & (np.abs(self.given_rate) > 0)
+        self.rate_slack[is_paying] = np.minimum(self.rate_slack[is_paying], FUNDING_SPREAD)
         self.rate_slack += (
             np.maximum(np.nan_to_num(self.given_yield), 0) + self.paid / unit / self.years
         )
@@ -153,7 +162,9 @@ class DaySpots(DayRates):
             (is_wrong & ~is_mended) | is_absurd, faults.WRONG_SPOT, spot=unit, implied=implied
         )
         is_doubtful = verdict.is_doubtful & ~is_missing & ~self.is_loose & self.checks
-        self.caution[(is_doubtful | is_wrong) & ~is_mended] = "spot"
+        # A yield of zero is often a placeholder, so a lower spot that rests on it is not sure.
+        is_presumed = pays_none & ~self.is_index & (verdict.gap < 0)
+        self.caution[(is_doubtful | is_wrong) & (~is_mended | is_presumed)] = "spot"
         changes = is_mended | (is_missing & is_usable)
         self.spot = np.where(changes, implied, self.spot)
         self.lowest_spot = np.where(is_doubtful & ~is_mended, np.fmin(implied, unit), np.nan)

@@ -17,7 +17,7 @@ SEVERAL_SPOTS = (
 MIXED = (
     "its prices contradict each other from strike to strike, as if they were of several "
     "underlyings or times. Name the column of the underlying with --column underlying=HEADER, or "
-    "keep one snapshot"
+    "keep one snapshot. If many quotes are stale, remove them or add the day's other expiries"
 )
 UNITS = (
     "its prices are not in the units of its strikes. Convert premiums in coin, in pence or for a "

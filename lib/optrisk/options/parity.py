@@ -76,20 +76,29 @@ def _is_priced(bid: float, ask: float) -> bool:
 
 
 @kernel
+def matched(strike: Floats, is_call: Bools) -> tuple[Ints, Ints]:
+    """The rows of one chain's calls and puts that share a strike, by rising strike."""
+    calls, puts = np.empty(len(strike), np.int64), np.empty(len(strike), np.int64)
+    count = put = 0
+    for call in range(len(strike)):
+        while put < len(strike) and (is_call[put] or strike[put] < strike[call]):
+            put += 1
+        if is_call[call] and put < len(strike) and strike[put] == strike[call]:
+            calls[count], puts[count] = call, put
+            count += 1
+    return calls[:count], puts[:count]
+
+
+@kernel
 def _pairs(
     strike: Floats, is_call: Bools, bid: Floats, ask: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Strike, call mid, put mid and half-spread of C - P, where both are quoted on both sides."""
     size = len(strike)
     strikes, calls, puts, widths = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    count = put = 0
-    for call in range(size):
-        while put < size and (is_call[put] or strike[put] < strike[call]):
-            put += 1
-        if put == size or not is_call[call]:
-            break
-        quoted = _is_priced(bid[call], ask[call]) and _is_priced(bid[put], ask[put])
-        if quoted and strike[put] == strike[call]:
+    count = 0
+    for call, put in zip(*matched(strike, is_call)):  # noqa: B905 (numba has no `strict`)
+        if _is_priced(bid[call], ask[call]) and _is_priced(bid[put], ask[put]):
             strikes[count] = strike[call]
             calls[count], puts[count] = (bid[call] + ask[call]) / 2, (bid[put] + ask[put]) / 2
             widths[count] = math.hypot(ask[call] - bid[call], ask[put] - bid[put]) / 2

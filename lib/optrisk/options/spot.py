@@ -34,8 +34,9 @@ class Evidence(NamedTuple):
     error: Floats
     years: Floats
     dividend: Floats  # The largest unknown dividend that is ordinary,
-    lone_yield: Floats  # and the largest yield, if no second expiry shows one.
-    most_yield: Floats  # That a lone expiry may have without contradicting the spot.
+    usual_yield: Floats  # The yield that a lone expiry may show without raising a doubt,
+    lone_yield: Floats  # the largest that is ordinary,
+    most_yield: Floats  # and the largest that does not contradict the spot.
     rate_slack: Floats  # How far the given carry may be too low.
     most_spot: Floats  # The gaps of American calls' bounds; NaN for European ones.
     least_spot: Floats
@@ -66,21 +67,26 @@ def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
     fall = FURTHER_YIELD * ~is_steady - SLOPE_ROOM * np.minimum(known, 0)
     fall = np.where(np.isnan(carry), nearest.lone_yield, fall)
     lowest = -_second_lowest(ERRORS * error + rise * years - gap)
-    highest = _second_lowest(gap + ERRORS * error + fall * years)
+    ceiling = gap + ERRORS * error + fall * years
+    highest = _second_lowest(ceiling)
     dividend, least_spot = nearest.dividend[:, 0], _row_medians(nearest.least_spot)
     too_low = (lowest > LEAST_GAP) & (gap[:, 0] > ERRORS * error[:, 0])
     # Whatever the dividends, nobody sells an American call for less than exercise pays.
     undersold = (_second_lowest(nearest.most_spot) < -EXERCISE_SLACK) & (highest < 0)
     shows_carry = (least_spot > gap[:, 0] + SUPPORT / 2) & (least_spot > -LOOSE_SUPPORT)
     is_vouched = (least_spot > -SUPPORT) | shows_carry
+    # A fall that clearly spares the first expiry is a dividend after it.
+    level = _second_lowest(gap + ERRORS * error)
+    falls_later = (ceiling[:, 0] > 0) & (gap[:, 0] - ERRORS * error[:, 0] > level / 2)
+    is_open = ~is_vouched & ~falls_later
     borrow = np.where(np.isnan(carry), (nearest.most_yield - nearest.lone_yield) * years, 0.0)
-    too_high = ~is_vouched & (highest + dividend + borrow[:, 0] < -LEAST_GAP)
-    usual_fall = np.where(np.isnan(carry), fall / 2, fall)
+    too_high = is_open & (highest + dividend + borrow[:, 0] < -LEAST_GAP)
+    usual_fall = np.where(np.isnan(carry), nearest.usual_yield, fall)
     verdict: tuple[np.ndarray, ...] = (
         np.fmax(_row_medians((gap - known * years)[:, :-1]), least_spot),
         too_low | undersold | too_high,
         too_low | undersold | is_steady[:, 0],
-        ~is_vouched & (_second_lowest(gap + ERRORS * error + usual_fall * years) < -SUPPORT / 2),
+        is_open & (_second_lowest(gap + error + usual_fall * years) < -SUPPORT / 2),
         is_vouched,
         carry[:, 0],
         years[:, 0],
