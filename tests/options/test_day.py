@@ -238,3 +238,9 @@ def test_a_stale_dearest_put_is_no_sign_of_another_unit():
     frame = quotes(days=30, strikes=30).query("(type == 'C') == (strike > 100)")
     frame.loc[frame.index[-1], ["bid", "ask"]] *= 0.1
     assert "unit" not in day_markets(frame)["fault"][0]
+
+
+def test_american_quotes_marked_european_keep_their_spot():
+    market = day_markets(day((45,), american=True, reach=2.5, strikes=21).assign(style="E"))
+    assert market["rate"][0] < 0.02  # Early exercise tilts the line.
+    assert (market["spot"][0], market["fault"][0]) == (100, "")

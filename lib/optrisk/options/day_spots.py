@@ -145,6 +145,8 @@ class DaySpots(DayRates):
         # An index's dividends leave room for a given rate's error, unless zero stands for none.
         is_paying = self.is_index & ~has_term & (np.abs(self.given_rate) > 0)
         self.rate_slack[is_paying] = np.minimum(self.rate_slack[is_paying], FUNDING_SPREAD)
+        # A slope alone, which early exercise may tilt, does not overrule both rate and spot.
+        self.rate_slack += np.fmax(self.given_rate - self.rate, 0)
         self.rate_slack += (
             np.maximum(np.nan_to_num(self.given_yield), 0) + self.paid / unit / self.years
         )
