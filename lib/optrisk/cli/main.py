@@ -1,6 +1,7 @@
 """The `optrisk` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -23,6 +24,24 @@ app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(run.command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"optrisk {version('optrisk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Typer takes the options that precede a command from this signature."""
 
 
 def main() -> None:
