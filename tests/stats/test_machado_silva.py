@@ -153,3 +153,18 @@ def test_the_correction_ignores_row_order_and_allows_time_dummies():
     fit, other = (mmqr(d, "y", x, "id", 0.1, "jackknife", "id") for d in (data, shuffled))
     assert fit.bias_corrected
     pd.testing.assert_frame_equal(fit.summary(), other.summary())
+
+
+def test_several_quantiles_give_the_fit_of_each():
+    data, levels = location_scale(entities=100, periods=200), [0.9, 0.1, 0.5]
+    fits = mmqr(data, "y", ["x", "z"], "id", levels, cluster="t")
+    assert list(fits.params.columns) == levels
+    np.testing.assert_allclose(fits.params.loc["x"], 1 + norm.ppf(levels) / 2, atol=0.15)
+    alone = mmqr(data, "y", ["x", "z"], "id", 0.1, cluster="t")
+    pd.testing.assert_frame_equal(fits.summary().loc[0.1], alone.summary(), check_names=False)
+    for name in ("std_errors", "tstats", "pvalues"):
+        assert list(getattr(fits, name)[0.1]) == list(getattr(alone, name))
+    assert list(mmqr(data, "y", "x", "id", np.array([0.5]))) == [0.5]
+    for wrong in ([], [0.1, 50], "0.1"):
+        with pytest.raises(InputError, match="strictly between 0 and 1"):
+            mmqr(data, "y", "x", "id", wrong)

@@ -12,7 +12,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -115,6 +115,39 @@ class MMQRResult:
         return self.clusters - 1 if self.clusters and self._by_cluster else math.inf
 
 
+class MMQRResults(dict[float, MMQRResult]):
+    """The fit at each of several quantiles. Its frames have a column for each."""
+
+    @property
+    def params(self) -> pd.DataFrame:
+        return self._side_by_side("params")
+
+    @property
+    def std_errors(self) -> pd.DataFrame:
+        return self._side_by_side("std_errors")
+
+    @property
+    def tstats(self) -> pd.DataFrame:
+        return self._side_by_side("tstats")
+
+    @property
+    def pvalues(self) -> pd.DataFrame:
+        return self._side_by_side("pvalues")
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each quantile and regressor."""
+        summaries = {quantile: fit.summary() for quantile, fit in self.items()}
+        return pd.concat(summaries, names=["quantile", "regressor"])
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self.values()))
+
+    def _side_by_side(self, name: str) -> pd.DataFrame:
+        columns = {quantile: getattr(fit, name) for quantile, fit in self.items()}
+        return pd.DataFrame(columns).rename_axis(columns="quantile")
+
+
+@overload
 def mmqr(
     data: pd.DataFrame,
     y: str,
@@ -123,7 +156,26 @@ def mmqr(
     quantile: float = 0.5,
     errors: Errors | None = None,
     cluster: str | None = None,
-) -> MMQRResult:
+) -> MMQRResult: ...
+@overload
+def mmqr(
+    data: pd.DataFrame,
+    y: str,
+    x: str | Sequence[str],
+    entity: str,
+    quantile: Sequence[float] | Floats,
+    errors: Errors | None = None,
+    cluster: str | None = None,
+) -> MMQRResults: ...
+def mmqr(
+    data: pd.DataFrame,
+    y: str,
+    x: str | Sequence[str],
+    entity: str,
+    quantile: float | Sequence[float] | Floats = 0.5,
+    errors: Errors | None = None,
+    cluster: str | None = None,
+) -> MMQRResult | MMQRResults:
     """Regress the `quantile` of column `y` on columns `x`, with fixed effects for `entity`.
 
     `entity` and `cluster` name columns or index levels. `errors` is "model" (right only if the
@@ -133,11 +185,30 @@ def mmqr(
 
     A short panel loses its entities with under ten rows, and the rest is corrected for bias. If
     those entities hold most of the rows, the panel is refused.
+
+    Several quantiles give a dictionary of the fits that each would give alone.
     """
-    names = [x] if isinstance(x, str) else list(x)
-    if not 0 < quantile < 1:
+    names, given = [x] if isinstance(x, str) else list(x), np.asarray(quantile)
+    if given.dtype.kind != "f" or not given.size or not np.all((given > 0) & (given < 1)):
         raise InputError(f"quantile must lie strictly between 0 and 1, not {quantile!r}.")
     sample = _sample(data, y, names, entity, cluster)
+    fits = MMQRResults(
+        (level, _at_quantile(sample, y, names, entity, level, errors, cluster, len(data)))
+        for level in given.ravel().tolist()
+    )
+    return fits if given.ndim else fits[given.item()]
+
+
+def _at_quantile(
+    sample: pd.DataFrame,
+    y: str,
+    names: list[str],
+    entity: str,
+    quantile: float,
+    errors: Errors | None,
+    cluster: str | None,
+    given_rows: int,
+) -> MMQRResult:
     offered = sample[entity].nunique()
 
     def fit(rows: pd.DataFrame, groups: Ints | None = None) -> _Moments:
@@ -181,7 +252,7 @@ def mmqr(
         nobs=len(sample),
         entities=sample[entity].nunique(),
         clusters=len(groups) or None,
-        dropped_rows=len(data) - len(sample),
+        dropped_rows=given_rows - len(sample),
         nonpositive_scales=int((moments.fitted_scale <= 0).sum()),
         covariances={kind: pd.DataFrame(cov, names, names) for kind, cov in covariances.items()},
         bias_corrected=moments.is_short,
