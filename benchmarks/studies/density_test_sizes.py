@@ -16,12 +16,12 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.studies import planted_panels
+from optrisk.density.pit import berkowitz
 from optrisk.papers.density.exhibits import table19, tables2_4, tables6_8, tables9_17, tables22_23
 from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests
 from optrisk.papers.density.exhibits.regressors import weekly_models
 from optrisk.papers.density.panels.portfolios import portfolio_returns
 from optrisk.stats.least_squares import robust_slope
-from optrisk.stats.pit import berkowitz
 
 Outcomes = dict[str, tuple[float, float]]  # The estimate and p-value of each test.
 MODELS = ["Option", "Idiosyn*"]  # No controls, and all of them.

@@ -25,10 +25,10 @@ def script(tmp_path):
         ("import optrisk.density", "density/single.py", "density/methods/svi.py"),
         ("from optrisk.factors import reduce_panel", "factors/panel.py", "factors/forecast.py"),
         ("from optrisk.stats import garch", "stats/garch.py", "stats/machado_silva.py"),
-        ("def f():\n from optrisk.stats.pit import CLIP", "stats/pit.py", "stats/garch.py"),
+        ("def f():\n from optrisk.density.pit import CLIP", "density/pit.py", "stats/garch.py"),
         (
-            "if TYPE_CHECKING:\n import optrisk.stats.garch\nelse:\n import optrisk.stats.pit",
-            "stats/pit.py",
+            "if TYPE_CHECKING:\n import optrisk.stats.garch\nelse:\n import optrisk.density.pit",
+            "density/pit.py",
             "stats/garch.py",
         ),
     ],

@@ -75,6 +75,6 @@ def fit_density(
         raise FitError(
             f"Method {method} cannot fit this chain: {fitted.skipped['reason'].iloc[0]}."
         )
-    density = Density.from_fitted(fitted, 0)
+    density = Density.from_fitted(fitted, 0, dividends)
     density.notes, density.tail_level = (*tidy.notes, *notes.sentences()), tail_level
     return density

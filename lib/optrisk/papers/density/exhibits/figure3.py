@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from optrisk.density.pit import CLIP, empirical_cdf, uniformity_tests
 from optrisk.density.registry import colours_of, label_of
 from optrisk.errors import InsufficientData
 from optrisk.io.figures import new_figure
 from optrisk.papers.density.exhibits.estimation import estimate_each
 from optrisk.papers.exhibit import Figure
-from optrisk.stats.pit import CLIP, berkowitz, empirical_cdf, uniformity_line
 
 _COLUMNS = 4
 _BINS = np.linspace(0, 1, 11)
@@ -28,18 +28,11 @@ def pit_tests(forecasts: pd.DataFrame, min_months: int) -> pd.DataFrame:
             f"The test needs {min_months} one-month densities with a close at their expiry."
         )
     pits = judged["pit"].to_numpy()
-    test = berkowitz(pits)
-    intercept, slope = uniformity_line(pits)
     return judged.assign(
         ecdf=empirical_cdf(pits),
         months=len(judged),
         months_left_out=len(forecasts) - len(judged),
-        clipped=test.clipped,
-        intercept=intercept,
-        slope=slope,
-        berkowitz_lr=test.statistic,
-        berkowitz_p=test.pvalue,
-        independence_p=test.independence_pvalue,
+        **uniformity_tests(pits),
     )
 
 

@@ -72,3 +72,17 @@ def uniformity_line(pits: Floats) -> tuple[float, float]:
     """Intercept and slope of the empirical CDF on the PITs: 0 and 1 if they are uniform."""
     slope, intercept = np.polyfit(pits, empirical_cdf(pits), 1)
     return float(intercept), float(slope)
+
+
+def uniformity_tests(pits: Floats) -> dict[str, float]:
+    """Every test of PITs that are in order of time, by its column's name."""
+    test = berkowitz(pits)
+    intercept, slope = uniformity_line(pits)
+    return {
+        "clipped": test.clipped,
+        "intercept": intercept,
+        "slope": slope,
+        "berkowitz_lr": test.statistic,
+        "berkowitz_p": test.pvalue,
+        "independence_p": test.independence_pvalue,
+    }

@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 from statsmodels.tsa.arima.model import ARIMA
 
-from optrisk.stats.pit import berkowitz, uniformity_line
+from optrisk.density.pit import berkowitz, uniformity_line
 
 
 def test_likelihood_ratio_agrees_with_an_exact_arima_fit():
