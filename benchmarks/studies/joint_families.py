@@ -41,43 +41,52 @@ def draw(rng: np.random.Generator, family: Family) -> tuple[Truth, int]:
             return truth, days
 
 
+def quoted(
+    rng: np.random.Generator, truth: Truth, market: tuple, days: int, spot: float, rate: float
+) -> pd.DataFrame:
+    """One chain's quotes, in one of `MARKETS`."""
+    count, beyond, spread, stale_share = market
+    strikes = np.linspace(*truth.quantiles(np.array([beyond, 1 - beyond])), count)
+    puts = truth.puts(strikes)
+    bid, ask = bids_and_asks(
+        rng, spot * np.concatenate([puts + 1 - strikes, puts]), spread, stale_share
+    )
+    return pd.DataFrame(
+        {
+            "date": DATE,
+            "expiry": DATE + np.timedelta64(days, "D"),
+            "type": np.repeat(["C", "P"], count),
+            "strike": np.tile(strikes, 2) * spot * np.exp(rate * days / 365),
+        }
+        | {"bid": bid, "ask": ask, "spot": spot, "rate": rate, "settlement": "PM", "style": "E"}
+        | {"dividend_yield": 0.0, "volume": 1.0, "open_interest": 1.0}
+    )
+
+
+def described(truth: Truth, days: int, rate: float) -> dict[str, float]:
+    growth, deciles = np.exp(rate * days / 365), truth.quantiles(np.arange(1, 10) / 10)
+    return dict(zip(DECILES, growth * deciles - 1, strict=True)) | {
+        "days": days,
+        "sd": growth * truth.moment(2) ** 0.5,
+        "skew": truth.moment(3) / truth.moment(2) ** 1.5,
+        "kurt": truth.moment(4) / truth.moment(2) ** 2,
+        "es": 1 - growth * (deciles[0] - truth.puts(deciles[:1])[0] / 0.1),
+    }
+
+
 def simulate(families: list[Family], each: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Quotes and true metrics for `each` chains of every family in every market."""
     rng = np.random.default_rng(seed)
     chains, truths = [], []
     for family in families:
-        for market, (count, beyond, spread, stale_share) in each * list(MARKETS.items()):
+        for market in each * list(MARKETS):
             truth, days = draw(rng, family)
             name, spot, rate = f"S{len(chains):05}", rng.uniform(50, 400), rng.uniform(0, 0.06)
-            growth = np.exp(rate * days / 365)
-            strikes = np.linspace(*truth.quantiles(np.array([beyond, 1 - beyond])), count)
-            puts = truth.puts(strikes)
-            prices = spot * np.concatenate([puts + 1 - strikes, puts])
-            bid, ask = bids_and_asks(rng, prices, spread, stale_share)
-            chain = {
-                "underlying": name,
-                "expiry": DATE + np.timedelta64(days, "D"),
-                "type": np.repeat(["C", "P"], count),
-                "strike": np.tile(strikes, 2) * spot * growth,
-            }
-            chains.append(
-                pd.DataFrame(chain | {"bid": bid, "ask": ask, "spot": spot, "rate": rate})
-            )
-            deciles = truth.quantiles(np.arange(1, 10) / 10)
-            truths.append(
-                {"underlying": name, "family": family.__name__, "market": market, "days": days}
-                | dict(zip(DECILES, growth * deciles - 1, strict=True))
-                | {
-                    "sd": growth * truth.moment(2) ** 0.5,
-                    "skew": truth.moment(3) / truth.moment(2) ** 1.5,
-                    "kurt": truth.moment(4) / truth.moment(2) ** 2,
-                    "es": 1 - growth * (deciles[0] - truth.puts(deciles[:1])[0] / 0.1),
-                }
-            )
-    quotes = pd.concat(chains, ignore_index=True).assign(
-        date=DATE, settlement="PM", style="E", dividend_yield=0.0, volume=1.0, open_interest=1.0
-    )
-    return quotes, pd.DataFrame(truths)
+            chain = quoted(rng, truth, MARKETS[market], days, spot, rate)
+            chains.append(chain.assign(underlying=name))
+            about = {"underlying": name, "family": family.__name__, "market": market}
+            truths.append(about | described(truth, days, rate))
+    return pd.concat(chains, ignore_index=True), pd.DataFrame(truths)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from optrisk.density.methods import svi
 from optrisk.density.registry import METHODS, method_named
 from optrisk.errors import FitError, InputError
 from optrisk.market.reading.quote_rows import UNNAMED
-from optrisk.market.reading.stock_tables import tidy_dividends
+from optrisk.market.reading.stock_tables import side_table
 from optrisk.options.chains import Chains
 from support.chains import black_scholes_chain, stack
 
@@ -133,5 +133,5 @@ def test_dividends_must_be_those_of_the_chain():
     unnamed = chain.drop(columns="underlying")
     with pytest.raises(InputError, match=r"2 tickers.*underlying="):
         fit_density(unnamed, "bkm", dividends=pd.concat([paid.assign(underlying=t) for t in "AB"]))
-    taken = tidy_dividends(paid.assign(underlying="B"), UNNAMED)
-    pd.testing.assert_frame_equal(taken, tidy_dividends(paid, UNNAMED))
+    taken = side_table("dividends", paid.assign(underlying="B"), [UNNAMED])
+    pd.testing.assert_frame_equal(taken, side_table("dividends", paid, [UNNAMED]))

@@ -1,18 +1,23 @@
 """`optrisk rnd`: densities from files of quotes."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, echo
 
 from optrisk.density.folder_files import RND_FILES
+from optrisk.density.reasons import commonest
 from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from optrisk.density.store import Outcome
 
 ROWS_SHOWN = 12
+SHOWN = ["spot", "forward", "vol", "skew", "kurt", "var", "es", "quality"]
 
 
 def command(
@@ -25,6 +30,14 @@ def command(
             f"[default: {DEFAULT_METHOD}]"
         ),
     ] = None,
+    horizon: Annotated[
+        list[float] | None,
+        Option(metavar="DAYS", help="Also give the density at this horizon. May be repeated."),
+    ] = None,
+    earnings: Annotated[Path | None, Option(help="A table: underlying, date.")] = None,
+    separate: Annotated[
+        bool, Option("--separate", help="Let joint fit each expiry alone.")
+    ] = False,
     jobs: Annotated[int | None, Option(min=1, help="Threads. [default: all cores]")] = None,
     spot: Annotated[float | None, Option(help="The underlying's price.")] = None,
     rate: Annotated[float | None, Option(help="Annual, continuous, decimal: 0.04.")] = None,
@@ -58,13 +71,15 @@ def command(
     from tqdm import tqdm
 
     from optrisk.density.folder import write_rnd_folder
+    from optrisk.density.horizons import checked_horizons
     from optrisk.market.reading.given import Notes
     from optrisk.market.reading.quotes import Given, read_quotes
-    from optrisk.market.reading.stock_tables import dividends_for, read_dividends
+    from optrisk.market.reading.stock_tables import side_table
     from optrisk.market.tables import chain_starts
 
     names = _methods(method or [DEFAULT_METHOD])
-    RND_FILES.prepare(out, [*files, dividends])
+    RND_FILES.prepare(out, [*files, dividends, earnings])
+    horizons = checked_horizons(horizon or [])
     given = Given(
         spot=spot,
         rate=rate,
@@ -79,9 +94,9 @@ def command(
         date_order=date_order,
     )
     read = read_quotes(files, given)
-    schedule = read_dividends(dividends, date_order) if dividends else None
-    if schedule is not None:
-        schedule = dividends_for(schedule, read.quotes["underlying"].unique(), str(dividends))
+    underlyings = read.quotes["underlying"].unique()
+    schedule = side_table("dividends", dividends, underlyings, date_order)
+    announced = side_table("earnings", earnings, underlyings, date_order)
     chains = len(chain_starts(read.quotes)) - 1
     echo("\n".join([f"Read {len(read.quotes):,} quotes in {chains:,} chain(s).", *read.notes]))
     with (
@@ -95,6 +110,9 @@ def command(
             schedule,
             futures,
             notes := Notes(),
+            horizons=horizons,
+            earnings=announced,
+            separate=separate,
             progress=bar.update,
             tail_level=tail_level,
             jobs=jobs or cpu_count(),
@@ -124,7 +142,8 @@ def _column_map(pairs: list[str]) -> dict[str, str]:
 def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
     from optrisk.density.quality import QUALITIES
 
-    metrics, skipped = outcome.metrics, outcome.skipped
+    metrics, is_chain = outcome.metrics, outcome.skipped["expiry"].notna()
+    skipped = outcome.skipped[is_chain]
     shown = {
         name: count for name, count in outcome.dropped.items() if count or "not applied" in name
     }
@@ -143,9 +162,22 @@ def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
         doubted = fits["quality"].value_counts().drop("ok", errors="ignore")
         lines += [f"  {n:>9,}  quality {word}: {QUALITIES[word]}" for word, n in doubted.items()]
     if 0 < len(metrics) <= ROWS_SHOWN:
-        columns = ["underlying", "expiry", "method", "spot", "forward", "vol", "skew", "kurt"]
-        columns += ["var", "es", "quality"]
+        lines.append(_printed(metrics[["underlying", "expiry", "method", *SHOWN]]))
+    if outcome.horizons is not None:
+        missed = commonest(Counter(outcome.skipped.loc[~is_chain, "reason"]))
         lines.append(
-            metrics[columns].to_string(index=False, float_format="{:.4f}".format, na_rep="")
+            f"Horizons: {len(outcome.horizons):,} found, {sum(~is_chain):,} skipped{missed}"
         )
+        if 0 < len(outcome.horizons) <= ROWS_SHOWN:
+            lines.append(_printed(outcome.horizons[["underlying", "days", "method", *SHOWN]]))
+    if outcome.events is not None:
+        lines.append(f"Earnings: {len(outcome.events):,} implied move(s)")
+        if 0 < len(outcome.events) <= ROWS_SHOWN:
+            lines.append(_printed(outcome.events))
     return lines
+
+
+def _printed(table: "pd.DataFrame") -> str:
+    return table.to_string(
+        index=False, float_format="{:.4f}".format, na_rep="", formatters={"days": "{:g}".format}
+    )

@@ -6,15 +6,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from pydantic import ValidationError
 
-from optrisk.arrays import Bools, Floats
+from optrisk.arrays import Bools, Floats, Ints
 from optrisk.density.batch import Estimator, Fits
+from optrisk.density.columns import (
+    DAY_KEYS,
+    DENSITY_SCHEMA,
+    METRIC_SCHEMA,
+    NUMBERS,
+    RESULT_KEYS,
+    SKIPPED_COLUMNS,
+)
+from optrisk.density.events import days_ahead
+from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
 from optrisk.density.quality import QUALITIES, quality_codes, refusals
@@ -26,7 +36,6 @@ from optrisk.market.tables import (
     CHAIN_KEYS,
     DAYS_PER_YEAR,
     QUOTE_ORDER,
-    SCHEMAS,
     chain_starts,
     is_in_chain_order,
 )
@@ -36,24 +45,7 @@ from optrisk.options.day import with_market
 PAPER_FILTERS = Filters()
 BATCH_SIZE = 128
 MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
-
-RESULT_KEYS = [*CHAIN_KEYS, "method"]
-SKIPPED_COLUMNS = [*RESULT_KEYS, "reason"]
-BANDS = [f"{metric}_{end}" for metric in ("var", "es", "vol", "skew") for end in ("low", "high")]
-_NUMBERS = ["forward", "discount", *METRICS, "raw_mass", *BANDS, "repriced", "screened"]
-_KEY_FIELDS = [*(SCHEMAS["quotes"].field(key) for key in CHAIN_KEYS), ("method", pa.string())]
-FIRST_METRICS = pa.schema([*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS)])
-# Columns that are newer than the first release go after all of its columns.
-_NUMBERS += ["spot", "spot_gap", "days", "kurt_low", "kurt_high"]
-METRIC_SCHEMA = pa.schema(
-    [*_KEY_FIELDS, *((name, pa.float64()) for name in _NUMBERS), ("quality", pa.string())]
-)
-DENSITY_SCHEMA = pa.schema(
-    [
-        *_KEY_FIELDS,
-        *((name, pa.list_(pa.float64())) for name in ("x", "pdf", "pdf_low", "pdf_high")),
-    ]
-)
+TOO_LONG = f"has more than {MAX_QUOTES:,} quotes"
 
 
 @dataclass
@@ -76,6 +68,8 @@ def fit_chains(
     *,
     filters: Filters | None = PAPER_FILTERS,
     dividends: pd.DataFrame | None = None,
+    earnings: pd.DataFrame | None = None,
+    separate: bool = False,
     tail_level: float = 0.1,
     jobs: int = 1,
     progress: Callable[[int], object] = lambda chains: None,
@@ -84,15 +78,20 @@ def fit_chains(
     """Fit every chain in `quotes`, which has the columns of the quotes table, in any order.
 
     Unless they come from `with_market`, the day's market is worked out here.
-    `filters` do not apply to a method that screens quotes itself. `progress` is told of each
-    further number of chains done. `options` are the method's own settings.
+    `filters` do not apply to a method that screens quotes itself. One that fits a day's expiries
+    together is given the `earnings` dates, unless it is to keep them `separate`. `progress` is told
+    of each further number of chains done. `options` are the method's own settings.
     """
     estimator = _estimator(method, tail_level, options)
+    if method.fits_surfaces:
+        estimator = partial(estimator, separate=separate, announcements=days_ahead(earnings))
     # A user's function takes one chain, and may not be safe in threads.
     size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
-    if not is_in_chain_order(quotes, chain_starts(quotes)):
-        quotes = quotes.sort_values(QUOTE_ORDER)
-    quotes = with_market(quotes, dividends)
+    quotes = with_market(_in_order(quotes), dividends)
+    sizes = np.diff(chain_starts(quotes))
+    if (sizes > MAX_QUOTES).any():
+        fault = quotes["fault"].astype(str)
+        quotes = quotes.assign(fault=fault.mask(np.repeat(sizes > MAX_QUOTES, sizes), TOO_LONG))
     is_sound = (quotes["fault"] == "").to_numpy()
     failures, dropped = [], {}
     if not is_sound.all():
@@ -107,14 +106,17 @@ def fit_chains(
         progress(len(filtered.skipped))
     chains = Chains.from_frame(quotes, dividends)
 
-    def fit_batch(first: int) -> list[Fits]:
-        batch = chains.part(first, min(first + size, len(chains)))
+    def fit_batch(span: tuple[int, int]) -> list[Fits]:
+        batch = chains.part(*span)
         fits = _fit_around_failures(batch, estimator, tail_level)
         progress(len(batch))
         return fits
 
+    cuts = batch_cuts(
+        chains.day_starts if method.fits_surfaces else np.arange(len(chains) + 1), size
+    )
     with ThreadPoolExecutor(jobs) as pool:
-        parts = [part for fits in pool.map(fit_batch, range(0, len(chains), size)) for part in fits]
+        parts = [part for fits in pool.map(fit_batch, pairwise(cuts)) for part in fits]
     reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
     keys = chains.keys.assign(method=method.name)
     failed = reasons != ""
@@ -122,7 +124,7 @@ def fit_chains(
     skipped = (
         pd.concat(failures).assign(method=method.name)[SKIPPED_COLUMNS].astype({"reason": str})
     )
-    numbers, curves = _successes(parts, [*_NUMBERS, "quality", *method.columns])
+    numbers, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
     numbers["quality"] = pd.array(
         np.array(list(QUALITIES))[numbers["quality"].to_numpy(int)], "str"
     )
@@ -133,6 +135,23 @@ def fit_chains(
         quotes=quotes.assign(fitted=np.concatenate([[], *(part.prices for part in parts)])),
         dropped=dropped,
     )
+
+
+def batch_cuts(starts: Ints, size: int) -> list[int]:
+    """Those of the rising `starts` that are about `size` apart, with the first and the last."""
+    _, chosen = np.unique(starts[:-1] // size, return_index=True)
+    return [*starts[chosen].tolist(), int(starts[-1])]
+
+
+def _in_order(quotes: pd.DataFrame) -> pd.DataFrame:
+    """With each chain's rows in order, and each day's chains together."""
+    starts = chain_starts(quotes)
+    days = list(
+        zip(*(quotes[key].array.take(starts[:-1]).to_numpy() for key in DAY_KEYS), strict=True)
+    )
+    are_together = len(set(days)) == len(list(groupby(days)))
+    is_sorted = are_together and is_in_chain_order(quotes, starts)
+    return quotes if is_sorted else quotes.sort_values(QUOTE_ORDER)
 
 
 def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
@@ -156,32 +175,39 @@ def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
 
 def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float) -> list[Fits]:
     """Fit a batch; if one chain would stop it, halve the batch until that chain is alone."""
-    if np.diff(chains.starts).max() > MAX_QUOTES:
-        reason = f"has more than {MAX_QUOTES:,} quotes"
-    else:
-        try:
-            return [_measured(chains, _with_doubts(chains, estimator), tail_level)]
-        except (ArithmeticError, np.linalg.LinAlgError) as error:
-            reason = f"numerical failure: {error}"
-        except FitError as error:
-            reason = str(error)
+    try:
+        return [_measured(chains, _with_doubts(chains, estimator), tail_level)]
+    except (ArithmeticError, np.linalg.LinAlgError) as error:
+        reason = f"numerical failure: {error}"
+    except FitError as error:
+        reason = str(error)
     if len(chains) == 1:
         return [Fits([reason], prices=np.full(len(chains.strike), np.nan))]
-    halves = chains.part(0, len(chains) // 2), chains.part(len(chains) // 2, len(chains))
+    days = chains.day_starts  # A day stays whole, unless it is the one that fails.
+    middle = days[len(days) // 2] if len(days) > 2 else len(chains) // 2
+    halves = chains.part(0, middle), chains.part(middle, len(chains))
     return [fits for half in halves for fits in _fit_around_failures(half, estimator, tail_level)]
 
 
 def _with_doubts(chains: Chains, estimator: Estimator) -> Fits:
     """Fit. Where the forward or the spot may be lower, widen the bands to hold that fit's too."""
     fits = estimator(chains)
-    ends = {"_low": np.fmin, "_high": np.fmax}
-    bands = [(name, ends[end]) for name in fits.columns for end in ends if name.endswith(end)]
+    outer = {"low": np.fmin, "high": np.fmax}
+    bands = {name: outer[end] for name in fits.columns if (end := name.split("_")[-1]) in outer}
     is_open = (chains.lowest_forward < chains.forward) | (chains.lowest_spot < chains.spot)
-    for i in np.flatnonzero(is_open).tolist() if bands else ():
-        chain = chains.part(i, i + 1)
-        other = estimator(replace(chain, forward=chain.lowest_forward, spot=chain.lowest_spot))
-        for name, outer in bands if not other.reasons[0] else ():
-            fits.columns[name][i] = outer(fits.columns[name][i], other.columns[name][0])
+    for first, stop in pairwise(chains.day_starts) if bands and is_open.any() else ():
+        if not is_open[first:stop].any():
+            continue
+        day = chains.part(first, stop)
+        other = estimator(replace(day, forward=day.lowest_forward, spot=day.lowest_spot))
+        assert fits.x is not None and other.x is not None
+        for own in np.flatnonzero(is_open[first:stop] & _succeeded(other.reasons)):
+            row = first + own
+            for name, widest in bands.items():
+                fits.columns[name][row] = widest(fits.columns[name][row], other.columns[name][own])
+            for end, widest in outer.items():
+                cdf = np.interp(fits.x[row], other.x[own], other.curves[f"cdf_{end}"][own])
+                widest(fits.curves[f"cdf_{end}"][row], cdf, out=fits.curves[f"cdf_{end}"][row])
     return fits
 
 
@@ -189,13 +215,20 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     """Normalise the densities, add their metrics, and fail any that is not finite."""
     columns = {name: getattr(chains, name) for name in ("forward", "discount", "spot", "spot_gap")}
     columns["days"] = (chains.years * DAYS_PER_YEAR).round(6)
+    columns["quotes"] = np.bincount(chains.chain_of_quote, chains.ask > 0, len(chains))
+    strikes = np.where(chains.bid > 0, chains.strike, np.nan)
+    ends = [end.reduceat(strikes, chains.starts[:-1]) for end in (np.fmin, np.fmax)]
+    columns["lowest_strike"], columns["highest_strike"] = ends
     curves = {}
     if fits.x is not None and fits.pdf is not None:
         x = np.ascontiguousarray(fits.x)
         pdf, mass = normalise(x, fits.pdf)
         curves = {"x": x, "pdf": pdf, **fits.curves}
         columns |= dict(zip(METRICS, risk_metrics(x, pdf, chains.years, tail_level).T, strict=True))
-        columns["raw_mass"] = mass
+        implied = implied_metrics(
+            x, pdf, chains.years, np.column_stack(ends) / chains.spot[:, None]
+        )
+        columns |= dict(zip(IMPLIED_METRICS, implied.T, strict=True), raw_mass=mass)
     columns |= fits.columns
     found = refusals(chains, columns)
     reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]

@@ -19,6 +19,8 @@ _110_DPI = b"pHYs" + (4331).to_bytes(4) * 2  # In pixels a metre; matplotlib's d
 
 
 def _recognises(path: Path) -> bool:
+    if path.name not in _FIRST:
+        return False
     if path.name in _HEADERS:
         return head(path).startswith(f"{_HEADERS[path.name]}\n".encode())
     if path.name != PICTURE:
@@ -30,4 +32,5 @@ def _recognises(path: Path) -> bool:
     return is_like_ours and is_our_parquet(drawn) and not record_of(drawn).exists()
 
 
-RND_FILES = OutputFiles(["metrics.csv", "densities.parquet", "skipped.csv", PICTURE], _recognises)
+_FIRST = ["metrics.csv", "densities.parquet", "skipped.csv", PICTURE]
+RND_FILES = OutputFiles([*_FIRST, "horizons.csv", "horizons.parquet", "events.csv"], _recognises)

@@ -34,8 +34,8 @@ METHODS = {
             f"{_IN}.joint.estimator",
             "Joint",
             "#0072B2",
-            columns=("kurt_low", "kurt_high"),
             takes_raw_quotes=True,
+            fits_surfaces=True,
         ),
         Method("bkm", f"{_IN}.bkm", "BKM", "#56B4E9", has_density=False),
     ]

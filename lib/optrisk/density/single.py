@@ -1,19 +1,21 @@
-"""`fit_density`: one chain, from Python."""
+"""`fit_density` and `fit_surface`: one chain, or one day's chains, from Python."""
 
 from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
+from optrisk.density.columns import DAY_KEYS
 from optrisk.density.fit import PAPER_FILTERS, fit_chains
 from optrisk.density.registry import DEFAULT_METHOD, method_named
 from optrisk.density.result import Density
+from optrisk.density.surface import Surface
 from optrisk.errors import ChainError, FitError, InputError
 from optrisk.market.reading.given import Notes
 from optrisk.market.reading.quotes import Given, tidy_quotes
-from optrisk.market.reading.stock_tables import tidy_dividends
+from optrisk.market.reading.stock_tables import side_table
 from optrisk.market.settings import Filters
-from optrisk.market.tables import chain_starts
+from optrisk.market.tables import CHAIN_KEYS, chain_starts
 from optrisk.options.day import with_market
 
 
@@ -46,35 +48,73 @@ def fit_density(
         InputError: The quotes or options are wrong.
         FitError: The quotes give no density. The message says why.
     """
+    return _fit(
+        chain, CHAIN_KEYS, method, dividends, None, tail_level, futures, filters=filters, **options
+    ).expiries[0]
+
+
+def fit_surface(
+    quotes: pd.DataFrame,
+    method: str = DEFAULT_METHOD,
+    *,
+    earnings: pd.DataFrame | None = None,
+    separate: bool = False,
+    dividends: pd.DataFrame | None = None,
+    tail_level: float = 0.1,
+    futures: bool = False,
+    **options: Any,
+) -> Surface:
+    """Fit all expiries of one underlying and date. `.at(days)` then gives the density at a horizon.
+
+    Args:
+        quotes: As the chain of `fit_density`, but with any number of expiries.
+        earnings: Announcements, with `date`. Any `underlying` in it must include the quotes'.
+        separate: Whether `joint` fits each expiry alone, as the other methods do.
+
+    The other arguments, and the errors, are those of `fit_density`.
+    """
+    options["separate"] = separate
+    return _fit(quotes, DAY_KEYS, method, dividends, earnings, tail_level, futures, **options)
+
+
+def _fit(
+    quotes: pd.DataFrame,
+    keys: list[str],
+    method: str,
+    dividends: pd.DataFrame | None,
+    earnings: pd.DataFrame | None,
+    tail_level: float,
+    futures: bool,
+    **options: Any,
+) -> Surface:
+    """Fit quotes that all have the same `keys`."""
+    name, unit = ("fit_density", "chain") if keys == CHAIN_KEYS else ("fit_surface", "day")
     given = {
         field.name: options.pop(field.name) for field in fields(Given) if field.name in options
     }
-    tidy = tidy_quotes(chain, Given(**given))
-    count = len(chain_starts(tidy.quotes)) - 1
+    tidy = tidy_quotes(quotes, Given(**given))
+    firsts = chain_starts(tidy.quotes)[:-1]
+    count = 1 if len(firsts) == 1 else len(tidy.quotes[keys].iloc[firsts].drop_duplicates())
     if count != 1:
         raise InputError(
-            f"fit_density takes one chain, but these quotes hold {count}. Select one underlying, "
-            "date, expiry and settlement, or fit them all with `optrisk rnd`."
+            f"{name} takes one {unit}, but these quotes hold {count}. Select one "
+            f"{', '.join(keys[:-1])} and {keys[-1]}, or fit them all with `optrisk rnd`."
         )
-    if dividends is not None:
-        dividends = tidy_dividends(
-            dividends, tidy.quotes["underlying"].iloc[0], given.get("date_order")
-        )
+    names, order = [tidy.quotes["underlying"].iloc[0]], given.get("date_order")
+    dividends = side_table("dividends", dividends, names, order)
+    earnings = side_table("earnings", earnings, names, order)
     quotes = with_market(tidy.quotes, dividends, futures=futures, notes=(notes := Notes()))
-    if fault := quotes["fault"].iloc[0]:
-        raise ChainError(f"This chain cannot be fitted: {fault}.")
+    if (quotes["fault"] != "").all():
+        raise ChainError(f"This {unit} cannot be fitted: {quotes['fault'].iloc[-1]}.")
     fitted = fit_chains(
         quotes,
         method_named(method),
-        filters=filters,
         dividends=dividends,
+        earnings=earnings,
         tail_level=tail_level,
         **options,
     )
     if fitted.metrics.empty:
-        raise FitError(
-            f"Method {method} cannot fit this chain: {fitted.skipped['reason'].iloc[0]}."
-        )
-    density = Density.from_fitted(fitted, 0, dividends)
-    density.notes, density.tail_level = (*tidy.notes, *notes.sentences()), tail_level
-    return density
+        reason = fitted.skipped["reason"].mode().iloc[0]
+        raise FitError(f"Method {method} cannot fit this {unit}: {reason}.")
+    return Surface(fitted, dividends, earnings, tail_level, (*tidy.notes, *notes.sentences()))

@@ -8,20 +8,15 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from optrisk.density.fit import (
-    DENSITY_SCHEMA,
-    FIRST_METRICS,
-    METRIC_SCHEMA,
-    SKIPPED_COLUMNS,
-    Fitted,
-    fit_chains,
-)
+from optrisk.density.columns import DENSITY_SCHEMA, FIRST_METRICS, METRIC_SCHEMA, SKIPPED_COLUMNS
+from optrisk.density.fit import Fitted, fit_chains
 from optrisk.density.method import Method
 from optrisk.io.atomic import PathLike
 from optrisk.io.storage import write_tables
 from optrisk.market.tables import to_arrow
 
-_BOTH = pa.unify_schemas([FIRST_METRICS, DENSITY_SCHEMA, METRIC_SCHEMA])
+_FIRST_CURVES = pa.schema(list(DENSITY_SCHEMA)[: DENSITY_SCHEMA.get_field_index("cdf_low")])
+_BOTH = pa.unify_schemas([FIRST_METRICS, _FIRST_CURVES, METRIC_SCHEMA, DENSITY_SCHEMA])
 
 
 @dataclass
@@ -30,6 +25,8 @@ class Outcome:
     skipped: pd.DataFrame
     dropped: Mapping[str, int]  # Quotes, by the paper's filter that took them away.
     files: list[str] = field(default_factory=list)
+    horizons: pd.DataFrame | None = None
+    events: pd.DataFrame | None = None
 
 
 def fit_and_write(

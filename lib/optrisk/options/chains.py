@@ -39,6 +39,7 @@ class Chains:
     lowest_spot: Floats
     discount: Floats
     spot_gap: Floats
+    own_future: Floats  # One if each expiry may be on another future, else zero.
     caution: np.ndarray
     fault: np.ndarray  # Why the chain cannot be used; empty if it can.
     american: Bools
@@ -53,6 +54,13 @@ class Chains:
     @property
     def chain_of_quote(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    @property
+    def day_starts(self) -> Ints:
+        """The first chain of each underlying and date, then the number of chains."""
+        names, dates = self.keys["underlying"].to_numpy(), self.keys["date"].to_numpy()
+        changes = np.flatnonzero((names[1:] != names[:-1]) | (dates[1:] != dates[:-1])) + 1
+        return np.unique([0, *changes, len(self)])
 
     def part(self, first: int, stop: int) -> "Chains":
         """Chains `first` to `stop - 1`, sharing this batch's memory."""

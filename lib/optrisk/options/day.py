@@ -14,10 +14,10 @@ from optrisk.options.day_forwards import DayForwards
 # Besides `spot` and `rate`, which it completes. `lowest_forward` is below `forward` where the
 # dividends are unknown and no quotes measure them, and `lowest_spot` below `spot` where a stale one
 # cannot be told from a dividend. `spot_gap` is the spot over the given one, less one, and `caution`
-# a word for the column `quality`.
+# a word for the column `quality`. `own_future` is one where each expiry may be on another future.
 MARKET_NUMBERS = [
     *("years", "forward", "forward_error", "discount"),
-    *("lowest_forward", "lowest_spot", "spot_gap"),
+    *("lowest_forward", "lowest_spot", "spot_gap", "own_future"),
 ]
 MARKET_WORDS = ["caution", "fault"]
 
@@ -75,10 +75,11 @@ def _count_changes(markets: pd.DataFrame, notes: Notes) -> None:
 
 
 def _frame(market: DayForwards) -> pd.DataFrame:
-    names = ["spot", "rate", *MARKET_NUMBERS[:-1]]
+    names = ["spot", "rate", *MARKET_NUMBERS[:-2]]
     columns = {name: getattr(market, name) for name in names}
     columns["lowest_spot"] = np.fmin(market.lowest_spot, market.spot)
     columns["spot_gap"] = market.spot / market.given_spot - 1
+    columns["own_future"] = (market.is_volatility | market.futures).astype(float)
     columns["rate_gap"] = market.rate - market.given_rate
     words = {
         name: pd.Categorical.from_codes(*pd.factorize(getattr(market, name)), validate=False)

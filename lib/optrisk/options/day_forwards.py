@@ -1,17 +1,19 @@
 """The last step of the day's market: each chain's forward, with its error and bounds."""
 
 import numpy as np
+from scipy.special import expit, logit
 
 from optrisk.arrays import Bools, Floats
 from optrisk.options import faults
 from optrisk.options.day_spots import DIVIDEND, LOOSE_FACTOR, SPOT_ERROR, YIELD, DaySpots
 from optrisk.options.parity import NEAR_PAIRS
-from optrisk.options.revision import TRUST_IN_INPUTS, revision
+from optrisk.options.revision import TRUST_IN_INPUTS, log_support, revision
 from optrisk.options.spot import ERRORS, FURTHER_YIELD, SLOPE_ROOM, SUPPORT
 
 HIGH_YIELD = 0.06  # What an unknown yield may really be.
 UNCHECKED_SPOT_ERROR = 0.0035  # Of a spot that no pair checks.
 INTRINSIC_SHARE = 0.7  # Of the price of a quote that is deep in the money.
+MOST_SUPPORT = 4.0  # In log odds.
 STALE_FORWARD = 0.02  # How far beyond all that is ordinary one chain's forward may lie.
 
 
@@ -30,7 +32,11 @@ class DayForwards(DaySpots):
         back = np.where(self.futures, 0.0, trust > 0) * (self.given_rate - self.rate) * self.years
         start = np.where(np.abs(gap - back) < np.abs(gap), back, 0.0)
         freedom = np.maximum(pairs, 1) + 1
-        change, error = revision(gap - start, self.error, freedom, self.prior_error, trust)
+        measure = gap - start, self.error, freedom, self.prior_error
+        # Inputs that the day's other expiries bear out are likelier to be right for this one too.
+        own = np.where(is_measured, log_support(*measure), 0.0)
+        others = np.clip(self.day_total(own) - own, 0.0, MOST_SUPPORT)
+        change, error = revision(*measure, expit(logit(trust) + others))
         change += start
 
         # A chain without a pair takes the yield that the day's other chains show.

@@ -6,10 +6,9 @@ from optrisk.errors import InputError
 from optrisk.io.storage import read_parquet
 from optrisk.market.files.stocks import parse_table, write_year
 from optrisk.market.reading.stock_tables import (
-    read_dividends,
+    side_table,
     table_pieces,
     table_years,
-    tidy_dividends,
 )
 from optrisk.market.tables import SCHEMAS
 from support.quote_files import SAVED_AS, save_both
@@ -67,7 +66,9 @@ def test_a_year_has_its_own_rows_and_may_have_none(tmp_path, name):
 
 @pytest.mark.parametrize("column", ["ret", "adj_close", "split_factor"])
 def test_returns_and_splits_follow_from_any_one_column(tmp_path, column):
-    dividends = tidy_dividends(pd.DataFrame({"ex_date": ["2021-01-15"], "amount": [1]}), "NA")
+    dividends = side_table(
+        "dividends", pd.DataFrame({"ex_date": ["2021-01-15"], "amount": [1]}), ["NA"]
+    )
     prices = yearly(tmp_path, "prices", prices_with(column), dividends=dividends)
     np.testing.assert_allclose(prices["ret"], [0.1, -0.1])
     np.testing.assert_allclose(prices["split_factor"], [2, 2])
@@ -110,4 +111,4 @@ def test_a_special_dividend_may_share_its_day(tmp_path):
     (tmp_path / "d.csv").write_text(
         "Ticker,Ex Date,Amount\n" + "A,2021-01-15,$0.25\n" * 2 + "A,2021-01-15,3\n"
     )
-    assert read_dividends(tmp_path / "d.csv")["amount"].tolist() == [0.25, 3]
+    assert side_table("dividends", tmp_path / "d.csv", ["A"])["amount"].tolist() == [0.25, 3]

@@ -1,6 +1,7 @@
 """The tables beside the quotes: prices, dividends, members, sectors, earnings and the like."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -92,39 +93,47 @@ KEYS = {
 }
 
 
-def read_dividends(path: PathLike, date_order: DateOrder | None = None) -> pd.DataFrame:
-    """`underlying, ex_date, amount`."""
-    rows = pd.concat(table_pieces("dividends", path, date_order=date_order))
-    return unique_rows(rows, KEYS["dividends"], str(path))
+def side_table(
+    name: str,
+    source: PathLike | pd.DataFrame | None,
+    underlyings: Iterable[str],
+    date_order: DateOrder | None = None,
+) -> pd.DataFrame | None:
+    """The `dividends` or `earnings` that go with quotes on `underlyings`, from a file or a frame.
 
-
-def tidy_dividends(
-    frame: pd.DataFrame, underlying: str, date_order: DateOrder | None = None
-) -> pd.DataFrame:
-    """The same from a data frame, whose rows are `underlying`'s if it names none."""
-    if frame.empty:
-        return SCHEMAS["dividends"].empty_table().to_pandas()
-    table = InputTable(FrameSource(frame, "The frame of dividends"), date_order)
-    rows = table.read([replace(_UNDERLYING, required=False), *COLUMNS["dividends"][1:]])
-    _check(table, rows)
+    If there is one underlying, the table need not name it.
+    """
+    if source is None:
+        return None
+    names = list(underlyings)
+    if isinstance(source, pd.DataFrame) and source.empty:
+        return SCHEMAS[name].empty_table().to_pandas()
+    columns = [replace(_UNDERLYING, required=len(names) > 1), *COLUMNS[name][1:]]
+    with (
+        nullcontext(InputTable(FrameSource(source, f"The frame of {name}"), date_order))
+        if isinstance(source, pd.DataFrame)
+        else open_table(source, headers_of(columns), date_order)
+    ) as table:
+        rows = table.read(columns)
+        _check(table, rows)
     if "underlying" not in rows:
-        rows.insert(0, "underlying", underlying)
-    return dividends_for(unique_rows(rows, KEYS["dividends"], table.name), [underlying], table.name)
+        rows.insert(0, "underlying", names[0])
+    return _of_underlyings(name, unique_rows(rows, KEYS[name], table.name), names, table.name)
 
 
-def dividends_for(rows: pd.DataFrame, underlyings: Iterable[str], origin: str) -> pd.DataFrame:
-    """`rows`, if some are of the quotes' `underlyings`. Unnamed quotes take a lone ticker's."""
-    names, payers = list(underlyings), rows["underlying"].unique()
-    if not set(names).isdisjoint(payers):
+def _of_underlyings(name: str, rows: pd.DataFrame, names: list[str], origin: str) -> pd.DataFrame:
+    """`rows`, if some are of the quotes' underlyings. Unnamed quotes take a lone ticker's."""
+    tickers = rows["underlying"].unique()
+    if rows.empty or not set(names).isdisjoint(tickers):
         return rows
     if names != [UNNAMED]:
         raise InputError(
-            f"{origin} has no dividends of the quotes' underlyings, such as {names[0]}, but of "
-            f"others, such as {payers[0]}. Use the same tickers in both, or give no dividends."
+            f"{origin} has no {name} of the quotes' underlyings, such as {names[0]}, but of "
+            f"others, such as {tickers[0]}. Use the same tickers in both, or give no {name}."
         )
-    if len(payers) > 1:
+    if len(tickers) > 1:
         raise InputError(
-            f"{origin} has dividends of {len(payers):,} tickers, and the quotes name none. Say "
+            f"{origin} has {name} of {len(tickers):,} tickers, and the quotes name none. Say "
             "which is theirs with --underlying (in Python, underlying=)."
         )
     return rows.assign(underlying=UNNAMED)

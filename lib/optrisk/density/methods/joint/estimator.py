@@ -1,87 +1,181 @@
-"""`joint`: one arbitrage-free fit to a chain's calls and puts, with bands. See docs/joint.md."""
+"""`joint`: one arbitrage-free fit to a day's calls and puts, with bands.
 
-import math
+See docs/joint.md for one expiry, and docs/surfaces.md for how they are fitted together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.batch import Fits, reasons_for
-from optrisk.density.methods.joint.compiling import internal
-from optrisk.density.methods.joint.grid import POINTS
-from optrisk.density.methods.joint.noise import error_variances, first_noise
-from optrisk.density.methods.joint.prior import MIXTURE, Mixture
-from optrisk.density.methods.joint.screening import (
-    CORRUPT,
-    PRICE,
-    UPPER_BOUND,
-    ChainTerms,
-    Quotes,
-    priced_range,
-    revise_premia,
-    screen,
+from optrisk.density.events import DaysAhead
+from optrisk.density.horizon_bands import banded_curves, carried
+from optrisk.density.methods.joint.chain import (
+    CROSSING,
+    FITTED,
+    REASONS,
+    UNCONVERGED,
+    average,
+    first_guess,
 )
-from optrisk.density.methods.joint.search import search
-from optrisk.density.methods.joint.solver import quote_prices
-from optrisk.density.methods.joint.start import central_vol
-from optrisk.density.methods.joint.summary import BANDED, summarise
-from optrisk.numerics.compiled import kernel
+from optrisk.density.methods.joint.expiry import Expiry
+from optrisk.density.methods.joint.grid import POINTS
+from optrisk.density.methods.joint.order import Movable, put_in_order
+from optrisk.density.methods.joint.screening import ChainTerms, screen
+from optrisk.density.methods.joint.summary import BANDED, CURVES, banded_metrics
+from optrisk.density.methods.joint.surface import pool
+from optrisk.density.quantile_maps import standardise
 from optrisk.options.chains import Chains
 
-FEWEST_QUOTES = 4
-MOST_TOTAL_VOL = 4.0
-LEAST_WEIGHT = 0.01  # Of a fit in the average, against the best one's.
-LEAST_KEPT = 0.5  # The share of usable quotes on which a fit must rest.
-ROUGH_SPACING = 0.8  # Deviations between the strikes of the first early-exercise premia.
-
-FITTED, NO_FORWARD, TOO_FEW, NO_TIME_VALUE, TOO_VOLATILE, UNCONVERGED, CONTRADICTORY = range(7)
-REASONS = {
-    NO_FORWARD: "its dividends are worth more than the spot",
-    TOO_FEW: f"fewer than {FEWEST_QUOTES} usable quotes with a bid and an ask",
-    NO_TIME_VALUE: "the quotes show no time value beyond their spreads",
-    TOO_VOLATILE: f"total volatility is above {MOST_TOTAL_VOL:g}",
-    UNCONVERGED: "the fit did not converge",
-    CONTRADICTORY: "the quotes contradict each other: no density fits most of them",
-}
+# An expiry contradicts another if putting them in order moves its prices by this many standard
+# errors, in the mean square.
+MOST_MOVE = 5.0
+OUTLIER_WEIGHT = 1e-3  # What the quotes of one that follows no neighbour count for in that.
 
 
-def fit(chains: Chains, *, tail_level: float) -> Fits:
-    """Fit each chain. The bands for `var` and `es` are those at `tail_level`."""
-    forward, discount, forward_error = chains.forward, chains.discount, chains.forward_error
-    count = len(chains)
-    curves, bands = np.full((count, 4, POINTS), np.nan), np.full((count, 2, len(BANDED)), np.nan)
-    prices = np.full(len(chains.strike), np.nan)
-    codes, screened, revision = np.zeros(count, np.int64), np.zeros(count), np.ones(count)
-    for i in range(count):
-        rows, due = slice(*chains.starts[i : i + 2]), slice(*chains.dividend_starts[i : i + 2])
-        terms = ChainTerms(
-            chains.spot[i],
-            chains.years[i],
-            chains.rate[i],
-            forward[i],
-            forward_error[i],
-            discount[i],
-            chains.american[i],
-            chains.dividend_times[due],
-            chains.dividend_amounts[due],
+@dataclass
+class Result:
+    """One chain's, in units of its first forward."""
+
+    curves: Floats
+    bands: Floats
+    prices: Floats
+    code: int = FITTED
+    forward: float = 1.0
+    screened: int = 0
+    pooled: float = 0.0
+
+    @classmethod
+    def blank(cls, quotes: int, code: int) -> "Result":
+        shapes = (len(CURVES), POINTS), (2, len(BANDED)), quotes
+        curves, bands, prices = (np.full(shape, np.nan) for shape in shapes)
+        return cls(curves, bands, prices, code)
+
+
+def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: DaysAhead) -> Fits:
+    """Fit each day's chains. The bands for `var` and `es` are those at `tail_level`."""
+    results: list[Result] = []
+    days = np.arange(len(chains) + 1) if separate else chains.day_starts
+    underlyings, dates = chains.keys["underlying"].to_numpy(), chains.keys["date"].to_numpy()
+    for first, stop in pairwise(days):
+        found = [_alone(chains, i) for i in range(first, stop)]
+        expiries = [one for one in found if isinstance(one, Expiry)]
+        fitted = _together(
+            sorted(expiries, key=lambda expiry: expiry.terms.years),
+            announcements(underlyings[first], dates[first]),
+            not chains.own_future[first],
+            float(tail_level),
         )
-        quotes = screen(
-            chains.strike[rows], chains.is_call[rows], chains.bid[rows], chains.ask[rows], terms
-        )
-        codes[i], revision[i], screened[i] = _fit_chain(
-            quotes, terms, MIXTURE, float(tail_level), curves[i], bands[i], prices[rows]
-        )
-    ordered = (np.diff(curves[:, 0]) > 0).all(axis=1)
-    codes[(codes == FITTED) & ~(ordered & np.isfinite(curves).all(axis=(1, 2)))] = UNCONVERGED
-    unit = (forward / chains.spot)[:, None]
-    columns = {"forward": forward * revision, "discount": discount, "screened": screened}
+        results += [fitted[one] if isinstance(one, Expiry) else one for one in found]
+    stacked = {
+        name: np.array([getattr(one, name) for one in results])
+        for name in ("curves", "bands", "code", "forward", "screened", "pooled")
+    }
+    unit = (chains.forward / chains.spot)[:, None]
+    factors = unit, 1 / unit, 1 / unit, 1 / unit, 1, 1
+    curves = {name: stacked["curves"][:, row] * factors[row] for row, name in enumerate(CURVES)}
+    prices = np.concatenate([one.prices for one in results])
+    columns = {
+        "forward": chains.forward * stacked["forward"],
+        "screened": stacked["screened"],
+        "pooled": stacked["pooled"].round(3),
+    }
     return Fits(
-        reasons_for(codes, REASONS),
-        x=curves[:, 0] * unit,
-        pdf=curves[:, 1] / unit,
-        prices=prices,
-        columns=columns | _band_columns(bands, unit, chains.years),
-        curves={"pdf_low": curves[:, 2] / unit, "pdf_high": curves[:, 3] / unit},
+        reasons_for(stacked["code"], REASONS),
+        x=curves.pop("x"),
+        pdf=curves.pop("pdf"),
+        prices=prices * (chains.forward * chains.discount)[chains.chain_of_quote],
+        columns=columns | _band_columns(stacked["bands"], unit, chains.years),
+        curves=curves,
     )
+
+
+def _alone(chains: Chains, i: int) -> Expiry | Result:
+    """Chain i's fits by itself, or the result of having none."""
+    rows, due = slice(*chains.starts[i : i + 2]), slice(*chains.dividend_starts[i : i + 2])
+    terms = ChainTerms(
+        chains.spot[i],
+        chains.years[i],
+        chains.rate[i],
+        chains.forward[i],
+        chains.forward_error[i],
+        chains.discount[i],
+        chains.american[i],
+        chains.dividend_times[due],
+        chains.dividend_amounts[due],
+    )
+    quotes = screen(
+        chains.strike[rows], chains.is_call[rows], chains.bid[rows], chains.ask[rows], terms
+    )
+    code, *guesses = first_guess(quotes, terms)
+    if code == FITTED and np.isfinite((expiry := Expiry(quotes, terms, *guesses)).evidence.max()):
+        return expiry
+    return Result.blank(len(quotes.row), code or UNCONVERGED)
+
+
+def _together(
+    expiries: list[Expiry], event_days: Sequence[int], in_order: bool, tail_level: float
+) -> dict[Expiry, Result]:
+    """Pool, average and order. If an expiry contradicts the others, start again without it."""
+    if len(expiries) > 1:
+        pool(expiries, event_days)
+    results = {expiry: _averaged(expiry, tail_level) for expiry in expiries}
+    fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
+    culprit = _ordered(fitted, tail_level) if in_order and len(fitted) > 1 else None
+    if culprit is None:
+        return results
+    expiries.remove(culprit)
+    for expiry in expiries:
+        expiry.restart()
+    refused = {culprit: Result.blank(len(culprit.quotes.row), CROSSING)}
+    return _together(expiries, event_days, in_order, tail_level) | refused
+
+
+def _averaged(expiry: Expiry, tail_level: float) -> Result:
+    result = Result.blank(len(expiry.quotes.row), FITTED)
+    outputs = result.curves, result.bands, result.prices
+    result.code, result.forward, result.screened = average(
+        expiry.modes, expiry.weights(), expiry.quotes, tail_level, *outputs
+    )
+    is_sound = np.isfinite(result.curves).all() and (np.diff(result.curves[0]) > 0).all()
+    if result.code == FITTED and not is_sound:
+        result.code = UNCONVERGED
+    result.pooled = expiry.pooled
+    return result
+
+
+def _ordered(results: dict[Expiry, Result], tail_level: float) -> Expiry | None:
+    """Put the results in calendar order, or else return the expiry that stands in the way."""
+    densities, weights = [], [expiry.likelihood().weights for expiry in results]
+    for (expiry, result), own in zip(results.items(), weights, strict=True):
+        curves = carried(dict(zip(CURVES, result.curves, strict=True)))
+        strikes = expiry.quotes.strikes[expiry.quotes.row] / standardise(curves[0], curves[1])
+        densities.append(
+            Movable(curves, strikes, own * (OUTLIER_WEIGHT if expiry.log_odds < 0 else 1))
+        )
+    crossing = put_in_order(densities)
+    changes = [one.price_changes() if one.curves is not one.original else None for one in densities]
+    moves = np.array(
+        [
+            0.0 if one is None else np.mean(own * one**2) ** 0.5
+            for one, own in zip(changes, weights, strict=True)
+        ]
+    )
+    if len(crossing) or moves.max() > MOST_MOVE:
+        suspects = {*crossing, *(crossing + 1), *np.flatnonzero(moves > 0.25 * moves.max())}
+        return min((list(results)[i] for i in sorted(suspects)), key=lambda one: one.log_odds)
+    for result, density, change in zip(results.values(), densities, changes, strict=True):
+        if change is not None:
+            before = banded_metrics(*result.curves[:2], tail_level)
+            result.curves[:] = list(
+                banded_curves(density.curves, result.forward, 0.0, 0.0).values()
+            )
+            result.bands += banded_metrics(*result.curves[:2], tail_level) - before
+            result.prices += change * result.forward
+    return None
 
 
 def _band_columns(bands: Floats, unit: Floats, years: Floats) -> dict[str, Floats]:
@@ -99,75 +193,3 @@ def _band_columns(bands: Floats, unit: Floats, years: Floats) -> dict[str, Float
         for name, band in ends.items()
         for side, end in enumerate(("low", "high"))
     }
-
-
-@internal
-def _probabilities(log_evidence: Floats) -> Floats:
-    """The posterior probability of each fit, without the negligible. NaN if all failed."""
-    best, total = -math.inf, 0.0
-    for value in log_evidence:
-        best = max(best, value)
-    weights = np.empty(len(log_evidence))
-    for k in range(len(weights)):
-        odds = math.exp(log_evidence[k] - best)
-        weights[k] = odds - LEAST_WEIGHT if odds > LEAST_WEIGHT else 0.0
-        total += weights[k]
-    for k in range(len(weights)):
-        weights[k] /= total
-    return weights
-
-
-@internal
-def _tally(quotes: Quotes, prices: Floats, sound: Floats) -> tuple[int, int]:
-    """How many prices the fit rests on, and how many quotes were corrupt or set aside as stale."""
-    kept = screened = 0
-    for i in range(len(prices)):
-        outside = abs(prices[i] - quotes.mid[i]) > quotes.half_spread[i]
-        stale = quotes.kind[i] in (PRICE, UPPER_BOUND) and outside and sound[i] < 0.5
-        kept += quotes.kind[i] == PRICE and not stale
-        screened += quotes.kind[i] == CORRUPT or stale
-    return kept, screened
-
-
-@kernel
-def _fit_chain(
-    quotes: Quotes,
-    terms: ChainTerms,
-    mixture: Mixture,
-    tail_level: float,
-    curves: Floats,
-    bands: Floats,
-    prices: Floats,
-) -> tuple[int, float, int]:
-    """Fill `curves`, `bands` and `prices`; return the status, the fitted forward over the first,
-    and the number of quotes screened."""
-    usable, lowest, highest = priced_range(quotes)
-    if not terms.forward > 0.0:
-        return NO_FORWARD, 1.0, 0
-    if usable < FEWEST_QUOTES:
-        return TOO_FEW, 1.0, 0
-    noise_prior, noise = first_noise(quotes, terms)
-    total_vol = central_vol(quotes, error_variances(quotes, noise_prior, noise, 0.0))
-    if terms.american and total_vol > 0.0:
-        revise_premia(quotes, np.full(len(quotes.strikes), total_vol), terms, ROUGH_SPACING)
-        total_vol = central_vol(quotes, error_variances(quotes, noise_prior, noise, 0.0))
-    if not total_vol < MOST_TOTAL_VOL:
-        return TOO_VOLATILE if total_vol > 0.0 else NO_TIME_VALUE, 1.0, 0
-
-    modes, log_evidence = search(quotes, terms, mixture, noise_prior, noise, total_vol)
-    weights = _probabilities(log_evidence)
-    if math.isnan(weights[0]):
-        return UNCONVERGED, 1.0, 0
-    fitted, sound = np.zeros(len(prices)), np.zeros(len(prices))
-    for index in range(len(modes)):
-        if weights[index] > 0.0:
-            own = quote_prices(modes[index].point, quotes)
-            for i in range(len(prices)):
-                fitted[i] += weights[index] * own[i]
-                sound[i] += weights[index] * modes[index].missed.sound[i]
-    kept, screened = _tally(quotes, fitted, sound)
-    if kept < max(FEWEST_QUOTES, LEAST_KEPT * usable):
-        return CONTRADICTORY, 1.0, 0
-    for i in range(len(prices)):
-        prices[i] = fitted[i] * terms.forward * terms.discount
-    return FITTED, summarise(modes, weights, (lowest, highest), tail_level, curves, bands), screened

@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
+from numba.typed import List
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import CENTRE
 from optrisk.density.methods.joint.compiling import internal
 from optrisk.density.methods.joint.model import interpolate
-from optrisk.density.methods.joint.solver import Mode
 
 POINTS = 301
 FINE_NODES = 24.0  # The output grid is nearly even within so many nodes of the centre.
@@ -29,7 +29,7 @@ def _crowded(low: float, centre: float, high: float, fine: float, count: int) ->
 
 
 @internal
-def _body_grid(modes: list[Mode], weights: Floats, count: int) -> Floats:
+def _body_grid(modes: List, weights: Floats, count: int) -> Floats:
     """Log x at the fits' mean quantiles, closer in the middle and stretched to hold every tail."""
     last = len(modes[0].point.curve.x) - 1.0
     places, grid = _crowded(0.0, float(CENTRE), last, FINE_NODES, count), np.zeros(count)
@@ -48,7 +48,7 @@ def _body_grid(modes: list[Mode], weights: Floats, count: int) -> Floats:
 
 
 @internal
-def _mass_grid(modes: list[Mode], weights: Floats, is_default: bool) -> Floats:
+def _mass_grid(modes: List, weights: Floats, is_default: bool) -> Floats:
     """Log x across the fits' masses of one kind; empty if they have none."""
     low, high, centre, width, total = math.inf, -math.inf, 0.0, 0.0, 0.0
     for index in range(len(modes)):
@@ -74,7 +74,7 @@ def _merged(first: Floats, second: Floats) -> Floats:
 
 
 @internal
-def common_grid(modes: list[Mode], weights: Floats) -> Floats:
+def common_grid(modes: List, weights: Floats) -> Floats:
     """`POINTS` rising values of log x."""
     masses = np.empty(0)
     for kind in range(2):

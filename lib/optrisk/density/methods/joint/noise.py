@@ -40,6 +40,9 @@ START_VARYING, START_CONSTANT, START_PRICE_VARYING, START_STALE = 2.5, 2.0, 1e3,
 # Without spreads, the noise starts at the prices' roughness, within these shares of the dearest.
 ROUGHNESS_TO_NOISE, LEAST_START_NOISE, MOST_START_NOISE = 1.2, 0.003, 0.25
 WALL_GROWTH = 9  # The wall's squared scale grows by this times the variance that overflows.
+# A flat error's density is exp(-SIXTH_POWER u⁶) in standard deviations u. Its area exceeds that of
+# the normal's exp(-u²/2) by the share FLAT_AREA.
+SIXTH_POWER, FLAT_AREA = 0.0323, 0.31
 LEAST_REVISION = 0.01  # One step shrinks a variance by this factor at most.
 
 
@@ -160,13 +163,18 @@ def misses(quotes: Quotes, prices: Floats, variance: Floats, stale: float) -> Mi
         breadth = scale**2 + WALL_GROWTH * max(variance[i] - (UNIFORM_NOISE * half) ** 2, 0.0)
         wall = breadth / (breadth + beyond**2)
         if_stale = stale * wall / (2 * edge + math.pi * math.sqrt(breadth))
-        if_sound = (1 - stale) * math.exp(-0.5 * miss**2 / variance[i])
+        square, flat = miss**2 / variance[i], quotes.flatness[i]
+        steep = flat * SIXTH_POWER * square**2
+        if_sound = (
+            (1 - stale) * math.exp(-(0.5 * (1 - flat) + steep) * square) / (1 + FLAT_AREA * flat)
+        )
         if_sound *= (wall if edge > 0.0 else 1.0) / math.sqrt(2 * math.pi * variance[i])
         loss -= math.log(if_sound + if_stale)
         residual[i], sound[i] = miss, if_sound / (if_sound + if_stale)
         if miss < 0.0 or quotes.kind[i] == PRICE:
             weight[i] = sound[i] / variance[i]
-            price_gradient[i] = weight[i] * miss
+            price_gradient[i] = weight[i] * miss * (1 - flat + 6 * steep)
+            weight[i] *= 1 - flat + 30 * steep
         if beyond > 0.0:
             curvature = (1.0 if edge > 0.0 else 1 - sound[i]) * 2 * wall / breadth
             weight[i] += curvature

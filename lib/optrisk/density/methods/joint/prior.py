@@ -9,8 +9,9 @@ import numpy as np
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
-from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.compiling import internal, vectorised
 from optrisk.density.methods.joint.mass import SIZE_WITH_MASS
+from optrisk.density.term_structure import bells
 
 SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
 LEVEL_DEVIATION = 3.0  # The level of the log scale is left to the quotes.
@@ -21,6 +22,8 @@ CEILING_RISE, MOST_SQUARE = 0.6, 3.0  # Below TAIL_SCORE it rises with the squar
 SHAPE_LENGTH = 1.8  # Of the bells that interpolate a shape's mean between `SHAPE_SCORES`.
 CALM_POWER = 6  # Of the volatility, to which a calm stock's odds of default are in proportion.
 LEAN_REACH = 2.5  # The score beyond which a shape's added slope levels off.
+LEAN = LEAN_REACH * np.tanh(SCALE_KNOTS / LEAN_REACH)
+FREE_FORWARD = 1e-6  # A precision that leaves the forward to the prior that the solver gives it.
 
 
 @dataclass(frozen=True)
@@ -116,38 +119,33 @@ class Mixture(NamedTuple):
     most_shapes: Ints
 
 
-def _bell(first: Floats, second: Floats, length: float) -> Floats:
-    return np.exp(-0.5 * (np.subtract.outer(first, second) / length) ** 2)
-
-
-def _process(knots: Floats, length: float) -> Floats:
+def process(knots: Floats, length: float) -> Floats:
     """Squared-exponential correlations, with a nugget that keeps them invertible."""
-    return _bell(knots, knots, length) + 1e-3 * np.eye(len(knots))
+    return bells(knots, knots, length) + 1e-3 * np.eye(len(knots))
 
 
-def _gaussian(shape: Shape) -> tuple[Floats, Floats, float]:
-    """Mean, precision and log weight. The forward's prior is the solver's, so it has none here."""
+def gaussian_of(shape: Shape) -> tuple[Floats, Floats, float]:
+    """Mean, precision and log weight."""
     scales, tilts = slice(1, FIRST_TILT), slice(FIRST_TILT, SIZE)
     mean, covariance = np.zeros(SIZE), np.eye(SIZE)
     within = np.clip(SCALE_KNOTS, SHAPE_SCORES[0], SHAPE_SCORES[-1])
-    heights = np.linalg.solve(_bell(SHAPE_SCORES, SHAPE_SCORES, SHAPE_LENGTH), shape.log_scale)
-    mean[scales] = _bell(within, SHAPE_SCORES, SHAPE_LENGTH) @ heights
-    slope = LEAN_REACH * np.tanh(SCALE_KNOTS / LEAN_REACH)
+    heights = np.linalg.solve(bells(SHAPE_SCORES, SHAPE_SCORES, SHAPE_LENGTH), shape.log_scale)
+    mean[scales] = bells(within, SHAPE_SCORES, SHAPE_LENGTH) @ heights
     deviation = np.interp(SCALE_KNOTS, [-3, 0, 3], shape.bends[:3])
     covariance[scales, scales] = (
         LEVEL_DEVIATION**2
         + shape.strength**2 * np.outer(mean[scales], mean[scales])
-        + shape.lean**2 * np.outer(slope, slope)
-        + np.outer(deviation, deviation) * _process(SCALE_KNOTS, shape.bends[3])
+        + shape.lean**2 * np.outer(LEAN, LEAN)
+        + np.outer(deviation, deviation) * process(SCALE_KNOTS, shape.bends[3])
     )
-    covariance[tilts, tilts] = shape.tilt[0] ** 2 * _process(TILT_KNOTS, shape.tilt[1])
+    covariance[tilts, tilts] = shape.tilt[0] ** 2 * process(TILT_KNOTS, shape.tilt[1])
     precision = np.asarray(np.linalg.inv(covariance), dtype=float)
-    precision[0, 0] = 1e-6
+    precision[0, 0] = FREE_FORWARD
     return mean, precision, math.log(shape.weight) - 0.5 * np.linalg.slogdet(covariance)[1]
 
 
 def _mixture() -> Mixture:
-    means, precisions, log_weights = zip(*map(_gaussian, SHAPES), strict=True)
+    means, precisions, log_weights = zip(*map(gaussian_of, SHAPES), strict=True)
     pairs = np.array([(kind.log_odds, kind.log_ratio, kind.log_width) for kind in MASS_KINDS])
     return Mixture(
         np.array(means),
@@ -167,7 +165,7 @@ def _mixture() -> Mixture:
 MIXTURE = _mixture()
 
 
-@internal
+@vectorised
 def mass_log_weight(mixture: Mixture, kind: int, vol: float) -> float:
     """Calm stocks seldom default, so their quotes must say more before it is believed."""
     return math.log(
@@ -175,16 +173,24 @@ def mass_log_weight(mixture: Mixture, kind: int, vol: float) -> float:
     )
 
 
+@vectorised
+def ceiling_for(total_vol: float, size: int) -> Floats:
+    """It keeps the right tail light enough for a fourth moment: without it, a row of penny bids on
+    far calls is extrapolated to a skewness in the thousands."""
+    ceiling = np.full(size, math.inf)
+    tail_level = math.log(max(TAIL_SCALE, TAIL_MARGIN * total_vol))
+    for m in range(1, FIRST_TILT):
+        distance = max(TAIL_SCORE - SCALE_KNOTS[m - 1], 0.0)
+        ceiling[m] = tail_level + CEILING_RISE * min(distance**2, MOST_SQUARE)
+    return ceiling
+
+
 @internal
 def prior_for(mixture: Mixture, shape: int | np.int64, kind: int, total_vol: float) -> Prior:
-    """Centre a shape on the body's volatility, and add a kind of mass.
-
-    The ceiling keeps the right tail light enough for a fourth moment: without it, a row of penny
-    bids on far calls is extrapolated to a skewness in the thousands.
-    """
+    """Centre a shape on the body's volatility, and add a kind of mass."""
     flattening = math.hypot(1.0, total_vol / FLATTENING_VOL)
     size = SIZE if kind == SMOOTH else SIZE_WITH_MASS
-    mean, precision, ceiling = np.zeros(size), np.zeros((size, size)), np.full(size, math.inf)
+    mean, precision = np.zeros(size), np.zeros((size, size))
     for m in range(SIZE):
         mean[m] = mixture.means[shape, m]
         for k in range(SIZE):
@@ -194,11 +200,8 @@ def prior_for(mixture: Mixture, shape: int | np.int64, kind: int, total_vol: flo
         deviation = mixture.mass_deviations[kind, m - SIZE]
         mean[m], precision[m, m] = mixture.mass_means[kind, m - SIZE], deviation**-2
         log_weight -= math.log(deviation)
-    level, tail_level = math.log(total_vol), math.log(max(TAIL_SCALE, TAIL_MARGIN * total_vol))
     for m in range(1, FIRST_TILT):
-        mean[m] = level + mean[m] / flattening
-        distance = max(TAIL_SCORE - SCALE_KNOTS[m - 1], 0.0)
-        ceiling[m] = tail_level + CEILING_RISE * min(distance**2, MOST_SQUARE)
+        mean[m] = math.log(total_vol) + mean[m] / flattening
         for k in range(1, FIRST_TILT):
             precision[m, k] *= flattening**2
-    return Prior(mean, precision, log_weight, ceiling)
+    return Prior(mean, precision, log_weight, ceiling_for(total_vol, size))

@@ -45,6 +45,7 @@ class Quotes(NamedTuple):
     half_spread: Floats
     premium: Floats  # For early exercise. It is revised in place as the volatilities settle.
     doubt: Floats  # An error of the premium beyond the usual share of it.
+    flatness: Floats  # From 0 for a normal error to 1 for one that is nearly uniform.
     has_spreads: bool
     forward_error: float
 
@@ -118,6 +119,7 @@ def screen(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, terms: Chai
         half_spread,
         np.zeros(size),
         np.zeros(size),
+        np.zeros(size),
         spreads >= 0,
         error,
     )
@@ -177,6 +179,7 @@ def with_doubtful_premia(quotes: Quotes) -> Quotes:
         quotes.half_spread,
         quotes.premium,
         doubt,
+        quotes.flatness,
         quotes.has_spreads,
         math.hypot(quotes.forward_error, PREMIUM_DOUBT * at_money),
     )

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from numba.typed import List
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.basis import CENTRE, SCORES, SIZE, STEP, UPPER_REACH
 from optrisk.density.methods.joint.compiling import inlined, internal
 from optrisk.density.methods.joint.gaussian import variances
@@ -41,6 +42,7 @@ from optrisk.density.methods.joint.solver import (
     point_at,
 )
 from optrisk.density.methods.joint.start import first_parameters
+from optrisk.numerics.compiled import kernel
 from optrisk.pricing.black import implied_total_vol
 
 INFLATIONS = (0.15, 0.02, 0.0)  # Shares of each time value that count as noise, in turn.
@@ -139,7 +141,7 @@ def _stands(mode: Mode, mixture: Mixture, kind: int) -> bool:
     return mode.converged and mode.point.mass.chance >= mixture.least_chances[kind]
 
 
-@inlined
+@kernel
 def search(
     screened: Quotes,
     terms: ChainTerms,
@@ -147,16 +149,18 @@ def search(
     noise_prior: NoisePrior,
     start_noise: Noise,
     total_vol: float,
-) -> tuple[list[Mode], Floats]:
-    """Fits under the most promising shapes, and the log evidence of each (-inf if it failed).
+) -> tuple[List, Floats, Ints, Ints, Noise]:
+    """Fits under the most promising shapes; the log evidence (-inf if it failed), kind of mass and
+    shape of each; and the noise of the first.
 
     The smooth fits come first. Each kind of mass follows if the first of them shows a sign of it.
     """
     nodes = min(2 * CENTRE + 1 + int(UPPER_REACH * total_vol / STEP), len(SCORES))
     start_variance = error_variances(screened, noise_prior, start_noise, 0.0)
     vol = total_vol / math.sqrt(terms.years)
-    modes: list[Mode] = []
-    evidence, best = np.empty(len(mixture.means) * len(mixture.leads)), -math.inf
+    modes, most = List(), len(mixture.means) * len(mixture.leads)  # Python can hold such a list.
+    evidence, best, first_noise = np.empty(most), -math.inf, start_noise
+    kinds, shapes = np.empty(most, np.int64), np.empty(most, np.int64)
     for kind in range(len(mixture.leads)):
         quotes = with_doubtful_premia(screened) if kind == OFFER else screened
         if kind == SMOOTH:
@@ -177,11 +181,12 @@ def search(
         lead = _rough_fit(point, quotes, terms, noise_prior, start_noise, prior, total_vol)
         lead, noise = _fit_with_noise(lead, quotes, noise_prior, start_noise, prior, FIRST_FINISH)
         if kind == SMOOTH:
-            smooth = lead.point
+            smooth, first_noise = lead.point, noise
         log_weight = mass_log_weight(mixture, kind, vol)
         benchmark = log_weight + lead.log_evidence - noise_penalty(noise_prior, noise)
         evidence[len(modes)] = benchmark if _stands(lead, mixture, kind) else -math.inf
         best = max(best, evidence[len(modes)])
+        kinds[len(modes)], shapes[len(modes)] = kind, mixture.leads[kind]
         modes.append(lead)
 
         expected_evidence, starts = _expected_fits(lead, quotes, mixture, kind, total_vol)
@@ -202,5 +207,21 @@ def search(
             log_evidence = log_weight + mode.log_evidence - noise_penalty(noise_prior, own_noise)
             evidence[len(modes)] = log_evidence if _stands(mode, mixture, kind) else -math.inf
             best = max(best, evidence[len(modes)])
+            kinds[len(modes)], shapes[len(modes)] = kind, shape
             modes.append(mode)
-    return modes, evidence[: len(modes)]
+    return modes, evidence[: len(modes)], kinds[: len(modes)], shapes[: len(modes)], first_noise
+
+
+@kernel
+def refit(
+    modes: List, start: int, quotes: Quotes, noise_prior: NoisePrior, noise: Noise, prior: Prior
+) -> tuple[float, Noise]:
+    """Add a smooth fit under another prior, from fit `start`. Return its log evidence and noise."""
+    point, jacobian = modes[start].point, modes[start].jacobian
+    variance = error_variances(quotes, noise_prior, noise, 0.0)
+    mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, OTHER_START)
+    mode, noise = _fit_with_noise(mode, quotes, noise_prior, noise, prior, OTHER_FINISH)
+    modes.append(mode)
+    return mode.log_evidence - noise_penalty(
+        noise_prior, noise
+    ) if mode.converged else -math.inf, noise

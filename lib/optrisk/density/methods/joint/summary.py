@@ -7,10 +7,12 @@ spread between the fits is added to it. Where a fit has a point mass, `mass_band
 import math
 
 import numpy as np
+from numba.typed import List
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import SIZE, STEP
-from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.cdf_band import add_to_band, cdf_variances, fill_band
+from optrisk.density.methods.joint.compiling import internal, vectorised
 from optrisk.density.methods.joint.gaussian import plus, variances
 from optrisk.density.methods.joint.grid import POINTS, common_grid
 from optrisk.density.methods.joint.mass import (
@@ -50,12 +52,13 @@ GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can mov
 NEAR_ZERO = (
     0.02  # Of the forward. No quote tells a default that pays less from one that pays nothing.
 )
+CURVES = ("x", "pdf", "pdf_low", "pdf_high", "cdf_low", "cdf_high")
 BANDED = ("var", "es", "vol", "skew", "kurt")
 VAR, ES, VOL, SKEW, KURT = range(len(BANDED))
 
 
-@internal
-def _banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
+@vectorised
+def banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
     """Logs of the quantile, the mean below it, the deviation and the kurtosis, and asinh of the
     skewness. On these scales their errors are nearly normal."""
     cdf = cumulative(x, pdf)
@@ -90,7 +93,7 @@ def _quartic(powers: Floats, row: int, s: float) -> tuple[float, float]:
 
 @internal
 def _metric_gradients(point: Point, of_cdf: Floats, values: Floats, tail_level: float) -> Floats:
-    """The gradients of `_banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx.
+    """The gradients of `banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx.
 
     With a mass, only those of the moments are filled.
     """
@@ -192,21 +195,24 @@ def _further_errors(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> Floa
 
 @internal
 def summarise(
-    modes: list[Mode],
+    modes: List,
     weights: Floats,
     quoted: tuple[float, float],
     tail_level: float,
     curves: Floats,
     bands: Floats,
 ) -> float:
-    """Fill `curves` with x, the density and its band, and `bands` with the ends of each
-    metric's, on the scales of `_banded_metrics`. Return the forward."""
+    """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
+    metric's, on the scales of `banded_metrics`. Return the forward."""
     log_x = common_grid(modes, weights)
     x, pdf, second = np.empty(POINTS), np.zeros(POINTS), np.zeros(POINTS)
     for k in range(POINTS):
         x[k] = math.exp(log_x[k])
     total, squares, forward = np.zeros(len(BANDED)), np.zeros(len(BANDED)), 0.0
     ladders, has_mass = np.zeros((len(modes), len(BANDED), RUNGS)), False
+    cdf_ends = np.zeros((4, POINTS))
+    for k in range(POINTS):
+        cdf_ends[2, k] = 1.0
     for index in range(len(modes)):
         mode, weight = modes[index], weights[index]
         if weight == 0.0:
@@ -223,9 +229,11 @@ def summarise(
         for k in range(POINTS):
             pdf[k] += weight * own[k]
             second[k] += weight * (own[k] ** 2 + body[k] ** 2 * max(variance[k], 0.0))
-        values, further = _banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
+        values, further = banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
         variance = variances(mode.lower, _metric_gradients(mode.point, of_cdf, values, tail_level))
         widening = MASS_WIDENING if chance > 0.0 else WIDENING
+        of_own = cdf_variances(mode, of_cdf, x, places, body)
+        add_to_band(cumulative(x, own), of_own, weight, widening * NORMAL_95, cdf_ends)
         for k in range(len(BANDED)):
             total[k] += weight * values[k]
             squares[k] += weight * (values[k] ** 2 + variance[k])
@@ -255,7 +263,9 @@ def summarise(
         # On a cube-root scale, where a positive quantity's error is nearly normal.
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
-    values, further = _banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
+    values, further = banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
+    grid_errors = plus(np.zeros(POINTS), NORMAL_95 * further[VAR], pdf)
+    fill_band(cdf_ends, cumulative(x, pdf), grid_errors, curves[4], curves[5])
     for k in range(len(BANDED)):
         if has_mass:
             least_reach = NORMAL_95 * further[k]
