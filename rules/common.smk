@@ -31,6 +31,8 @@ RESULTS = config["results"]
 LOGS = f"{RESULTS}/logs"
 YEARS = list(range(config["years"][0], config["years"][1] + 1))
 FITTABLE = {method.folder: method for method in [*METHODS.values(), *COMPARED]}
+SHARDS = config["density"]["shards"]
+FUTURES = SOURCE == "files" and config["files"]["futures"]
 
 
 wildcard_constraints:
@@ -65,6 +67,13 @@ def tracked_fit(script, method, **settings):
     options = config[method.name] if method.settings else {}
     entry = method.without_looks()
     return tracked(script, modules, folder=folder, method=entry, options=options, **settings)
+
+
+def tracked_shard(script, wildcards, **settings):
+    """`tracked_fit`, for a script that fits one {shard} of a year's quotes by its {method}."""
+    settings |= {"shard": int(wildcards.get("shard", 0)), "shards": SHARDS, "futures": FUTURES}
+    tail_level = config["density"]["tail_level"]
+    return tracked_fit(script, FITTABLE[wildcards.method], tail_level=tail_level, **settings)
 
 
 def limits(megabytes, minutes):

@@ -4,9 +4,6 @@
 include: "functions/densities.smk"
 
 
-SHARDS = config["density"]["shards"]
-
-
 rule activity:
     input:
         quotes=market("quotes", [0]),
@@ -60,6 +57,7 @@ kept = temp if SHARDS > 1 else str
 rule densities:
     input:
         chains=rules.chains.output.chains,
+        quotes=raw_quotes,
         dividends=market("dividends", [-1, 0], optional=True),
     output:
         densities=kept(f"{SHARD}.parquet"),
@@ -72,7 +70,7 @@ rule densities:
     resources:
         **limits(megabytes=3000, minutes=60),
     params:
-        settings=fit_settings,
+        settings=lambda wildcards: tracked_shard("densities/fit.py", wildcards),
     script:
         "../scripts/densities/fit.py"
 
@@ -81,10 +79,10 @@ if SHARDS > 1:
 
     rule join_shards:
         input:
-            densities=expand(f"{SHARD}.parquet", shard=range(SHARDS), allow_missing=True),
+            parts=expand(f"{SHARD}.parquet", shard=range(SHARDS), allow_missing=True),
             skipped=expand(f"{SHARD}.skipped.csv", shard=range(SHARDS), allow_missing=True),
         output:
-            densities=f"{FITS}.parquet",
+            whole=f"{FITS}.parquet",
             skipped=f"{FITS}.skipped.csv",
         log:
             f"{LOGS}/{{sample}}rnd/{{method}}/{{year}}.log",
@@ -93,6 +91,6 @@ if SHARDS > 1:
         resources:
             **limits(megabytes=2000, minutes=20),
         params:
-            settings=tracked("densities/join_shards.py"),
+            settings=tracked("densities/join.py"),
         script:
-            "../scripts/densities/join_shards.py"
+            "../scripts/densities/join.py"

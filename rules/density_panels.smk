@@ -8,8 +8,11 @@ PANELS, ESTIMATES = f"{RESULTS}/panels", f"{RESULTS}/estimates"
 MAIN = method_named(config["density"]["method"])
 DENSITIES = [method for method in COMPARED if method.has_density]
 TAIL_LEVEL, EARNINGS_DAYS = config["density"]["tail_level"], config["density"]["earnings_days"]
-HORIZON = paper_settings("nearest_days", "scale_days")
-HORIZON |= {"index": config["index"], "horizon_days": config["density"]["horizon_days"]}
+AT_DAYS = {"horizon_days": config["density"]["horizon_days"]}
+HORIZON = {
+    "horizon": AT_DAYS | paper_settings("nearest_days") | {"tail_level": TAIL_LEVEL},
+    "scale": AT_DAYS | paper_settings("scale_days") | {"index": config["index"]},
+}
 HISTORY = paper_settings("history_months", "min_history_days")
 GARCH = HISTORY | paper_settings("garch_refit_months", "garch_forecast_days")
 CRASH = paper_settings("min_index_model_days", "min_crash_days", "crash_months", "crash_horizons")
@@ -20,6 +23,7 @@ SHOWCASE = paper_settings("tickers", "sectors_shown", "stocks_per_sector")
 rule horizon_metrics:
     input:
         densities=fits_of("{method}"),
+        dividends=market("dividends", optional=True),
     output:
         metrics=f"{RESULTS}/metrics/{{method}}.parquet",
         weekly=f"{PANELS}/weekly/{{method}}.parquet",
@@ -29,7 +33,7 @@ rule horizon_metrics:
     conda:
         "../envs/analysis.yaml"
     resources:
-        **limits(megabytes=4000, minutes=15),
+        **limits(megabytes=4000, minutes=120),
     params:
         settings=tracked("density_paper/metrics.py", **HORIZON),
     script:
@@ -39,6 +43,7 @@ rule horizon_metrics:
 rule earnings_panel:
     input:
         densities=fits_of("{method}", sample="earnings/"),
+        dividends=market("dividends", optional=True),
         earnings=market("earnings"),
     output:
         panel=f"{PANELS}/earnings/{{method}}.parquet",

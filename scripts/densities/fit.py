@@ -1,28 +1,19 @@
-import numpy as np
+from functools import partial
 
-from optrisk.density.method import Method
-from optrisk.density.store import fit_and_write
-from optrisk.errors import InputError
+import pandas as pd
+
 from optrisk.io.storage import read_parquet, write_csv
-from optrisk.market.dividends import expected_dividends
-from optrisk.market.tables import quote_dates, stream_quotes
+from optrisk.market.tables import CHAIN_KEYS
+from optrisk.workflow.fits import days_of, fit_pieces, only_of, shard_quotes
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
-    given, dates = snakemake.input, quote_dates(snakemake.input.chains)
-    share = np.array_split(np.arange(len(dates)), settings["shards"])[settings["shard"]]
-    pieces = (q[q["fit"]] for q in stream_quotes(given.chains, dates=dates[share], rows=200_000))
+    given, made = snakemake.input, snakemake.output
     paid = read_parquet(given.dividends) if given.dividends else None
-    outcome = fit_and_write(
-        ((q, None if paid is None else expected_dividends(paid, q)) for q in pieces),
-        [(Method(**settings["method"]), settings["options"])],
-        snakemake.output.densities,
-        with_metrics=True,
-        filters=None,
-        tail_level=settings["tail_level"],
-        jobs=snakemake.threads,
-    )
-    reasons = outcome.skipped["reason"]
-    if ":" in settings["method"]["name"] and outcome.metrics.empty and len(reasons) >= 10:
-        raise InputError(f"{settings['method']['name']} fitted no chain: {reasons.mode()[0]}")
-    write_csv(outcome.skipped, snakemake.output.skipped)
+    pieces = (quotes[quotes["fit"]] for quotes in shard_quotes(given.chains, settings))
+    options = {"filters": None, "jobs": snakemake.threads}
+    # A method that takes raw quotes sees the sample's days whole, and answers for its chains alone.
+    if given.quotes and (keys := [quotes[CHAIN_KEYS].drop_duplicates() for quotes in pieces]):
+        chains = pd.concat(keys)
+        pieces, options["keep"] = days_of(chains, given.quotes[0]), partial(only_of, chains)
+    write_csv(fit_pieces(pieces, paid, settings, made.densities, **options).skipped, made.skipped)

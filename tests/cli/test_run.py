@@ -33,7 +33,7 @@ def test_the_help_lists_the_catalogues_targets(monkeypatch, capsys):
     text = capsys.readouterr().out
     for name, exhibit in catalogue(checked_settings({})).items():
         assert f"results/{name}." in text and exhibit.title in text
-    assert "results/ipca/figure1.pdf" in text
+    assert "results/ipca/figure1.pdf" in text and "results/horizons/joint.csv" in text
 
 
 def test_dotted_keys_reach_their_settings():

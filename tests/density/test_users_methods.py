@@ -139,6 +139,21 @@ def test_the_study_stops_when_a_method_fits_nothing(tmp_path):
         study.read("results/rnd/faulty.nothing/2020.parquet")
 
 
+def test_chains_that_never_reach_a_method_do_not_stop_the_study(tmp_path):
+    study = Workflow(tmp_path, years=[2020, 2020], density={"methods": ["cgp", "lognormal:fit"]})
+    # The market refuses a chain that has expired, and the filters one of three days.
+    chains = stack(
+        black_scholes_chain(underlying=name, days=3).assign(expiry=pd.Timestamp(2020, 1, day))
+        for name in "ABCDEFGHIJ"
+        for day in (14, 18)
+    )
+    study.plant("data/simulated/quotes/2020.parquet", chains)
+    paid = pd.DataFrame({"underlying": ["Z"], "ex_date": chains["date"][:1], "amount": 1.0})
+    study.plant("data/simulated/dividends/2020.parquet", paid)
+    skipped = pd.read_csv(study.make("results/horizons/lognormal.fit.skipped.csv"))
+    assert skipped["expiry"].count() == 20
+
+
 def test_each_method_has_a_colour_of_its_own():
     colours = colours_of(["a:fit", *METHODS, "b:fit"])
     assert len(set(colours.values())) == len(METHODS) + 2

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from optrisk.density.columns import METRIC_SCHEMA
+from optrisk.density.metrics import METRICS, risk_metrics
 from optrisk.market import calendar
-from optrisk.papers.density.panels.horizon import METRICS
 
 
 def made_up_prices(names=("A", "B", "INDEX"), start="2006-01-03", end="2007-12-31", seed=0):
@@ -21,13 +22,23 @@ def made_up_prices(names=("A", "B", "INDEX"), start="2006-01-03", end="2007-12-3
 
 
 def made_up_chains(prices, maturities=(20, 48), seed=0):
-    """Per-chain metrics for every price."""
-    chains = pd.concat(
-        prices[["underlying", "date"]].assign(expiry=prices["date"] + pd.Timedelta(days=days))
-        for days in maturities
-    ).reset_index(drop=True)
-    chains[METRICS] = np.random.default_rng(seed).uniform(0.1, 0.2, (len(chains), len(METRICS)))
-    return chains
+    """Stored fits for every price."""
+    rows = prices.loc[prices.index.repeat(len(maturities)), ["underlying", "date"]]
+    vol = np.random.default_rng(seed).uniform(0.2, 0.3, len(rows))
+    return lognormal_fits(rows, np.tile(maturities, len(prices)), vol)
+
+
+def lognormal_fits(rows, days, vol, tail_level=0.1):
+    """Stored fits for `rows` of underlying and date, with no interest or dividends."""
+    days, vol = (np.broadcast_to(values, len(rows)).astype(float) for values in (days, vol))
+    width, scores = (vol * np.sqrt(days / 365))[:, None], np.linspace(-7, 7, 401)
+    x = np.exp(width * scores - width**2 / 2)
+    pdf = np.exp(-(scores**2) / 2) / (np.sqrt(2 * np.pi) * width * x)
+    fits = rows.assign(expiry=rows["date"] + pd.to_timedelta(days, "D"), settlement="PM")
+    fits = fits.reindex(columns=METRIC_SCHEMA.names).reset_index(drop=True)
+    fits[METRICS] = risk_metrics(x, pdf, days / 365, tail_level)
+    market = {"spot": 100.0, "forward": 100.0, "discount": 1.0, "days": days}
+    return fits.assign(method="made up", quality="ok", **market, x=list(x), pdf=list(pdf))
 
 
 def cell(panel, underlying, date, column):

@@ -97,7 +97,10 @@ def _targets() -> Iterator[str]:
         name: f"{config['results']}/{name}{ENDINGS[exhibit.kind][0]}"
         for name, exhibit in exhibits.items()
     }
-    width = max(map(len, files.values()))
+    panel = f"{config['results']}/horizons/joint.csv"
+    width = max(map(len, [panel, *files.values()]))
     for part, names in groupby(exhibits, lambda name: exhibits[name].part):
         yield f"\n{part}"
         yield from (f"  {files[name]:{width}}  {exhibits[name].title}" for name in names)
+    yield "\nOnly on request; also as .parquet, and for any other method with a density"
+    yield f"  {panel:{width}}  Daily metrics and bands at the maturities of density.horizons"

@@ -32,16 +32,18 @@ class Outcome:
 def fit_and_write(
     pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame | None]],
     methods: Sequence[tuple[Method, Mapping[str, Any]]],
-    path: PathLike,
+    path: PathLike | None,
     *,
     with_metrics: bool = False,
+    keep: Callable[[Fitted], Fitted] = lambda fitted: fitted,
     on_fit: Callable[[Fitted], object] = lambda fitted: None,
     **shared: Any,
 ) -> Outcome:
     """Fit each piece of quotes, with its dividends, by each method, with its options.
 
     Only one piece's densities are in memory at a time. `with_metrics` puts the metrics in the
-    same file. `shared` are further arguments of `fit_chains`.
+    same file, and without a `path` there is no file. `keep` chooses the part of each fit that
+    counts. `shared` are further arguments of `fit_chains`.
     """
     metrics, skipped = [], []
     dropped = {method.name: Counter[str]() for method, _ in methods}
@@ -49,11 +51,13 @@ def fit_and_write(
     def tables() -> Iterator[pa.Table]:
         for quotes, dividends in pieces:
             for method, options in methods:
-                fitted = fit_chains(quotes, method, dividends=dividends, **shared, **options)
+                fitted = keep(fit_chains(quotes, method, dividends=dividends, **shared, **options))
                 on_fit(fitted)
                 metrics.append(fitted.metrics)
                 skipped.append(fitted.skipped)
                 dropped[method.name].update(fitted.dropped)
+                if path is None:
+                    continue
                 if with_metrics:
                     schema = _with_columns(fitted.metrics.columns)
                     yield to_arrow(fitted.metrics.assign(**fitted.curves), schema)
@@ -61,7 +65,10 @@ def fit_and_write(
                     yield to_arrow(fitted.densities, DENSITY_SCHEMA)
 
     declared = [name for method, _ in methods for name in method.columns]
-    write_tables(tables(), _with_columns(declared) if with_metrics else DENSITY_SCHEMA, path)
+    if path is None:
+        next(tables(), None)  # It yields nothing, so this runs it to its end.
+    else:
+        write_tables(tables(), _with_columns(declared) if with_metrics else DENSITY_SCHEMA, path)
     return Outcome(
         pd.concat(metrics or [pd.DataFrame(columns=METRIC_SCHEMA.names)]),
         pd.concat(skipped or [pd.DataFrame(columns=SKIPPED_COLUMNS)]),

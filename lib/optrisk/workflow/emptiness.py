@@ -28,8 +28,17 @@ def require_rows(target: Path, results: Path, years: Sequence[int], index: str |
         raise InsufficientData(f"{target} has no rows. {_why_empty(target, results, years, index)}")
 
 
+def why_no_horizons(panel: Path) -> str:
+    return (
+        "No day has a density at density.horizons. Check that setting and years. Chains and "
+        f"horizons skipped, by reason:{commonest(_skipped([panel]))}"
+    )
+
+
 def _why_empty(target: Path, results: Path, years: Sequence[int], index: str | None) -> str:
     folders = target.relative_to(results).parent.parts
+    if folders[:1] == ("horizons",):
+        return why_no_horizons(target)
     if "ipca" in folders:
         return (
             "It needs daily quotes of the index's monthly options for a year or more. In "

@@ -6,7 +6,9 @@ import pytest
 
 from optrisk.market import calendar
 from optrisk.market.tables import SCHEMAS
-from support.planted_density import COMPARED, DENSITY, KEYS, Study, market, noise, panel
+from optrisk.papers.density.panels.horizon import at_horizon
+from support.planted_density import COMPARED, DENSITY, KEYS, Study, market, panel
+from support.stock_market import lognormal_fits
 
 SPAN = "2005-01-01", "2005-12-31"
 DAYS, WEEKS, MONTHS = (
@@ -22,13 +24,18 @@ RETURNS = pd.DataFrame(RNG.normal(0, 0.01, (len(DAYS), 2)), DAYS, ["AAA", "SPX"]
 CLOSES = 100 * (1 + RETURNS).cumprod()
 
 
-def fitted():
+def fitted(method):
     """A 64-day chain each day, which is beyond the default `nearest_days`."""
-    chains = noise(RNG, ROWS, POWERS).sort_index()
-    return chains.assign(vol=chains["vol"].abs(), expiry=chains["date"] + pd.Timedelta(days=64))
+    fits = lognormal_fits(ROWS, 64, RNG.uniform(0.2, 0.6, len(ROWS)), tail_level=0.02)
+    fits = fits.sort_values(["date", "underlying"])
+    return fits.drop(columns=["x", "pdf"]) if method == "bkm" else fits
 
 
-FITS = {(sample, method): fitted() for sample in ("", "earnings/") for method in DENSITY["methods"]}
+FITS = {
+    (sample, method): fitted(method)
+    for sample in ("", "earnings/")
+    for method in DENSITY["methods"]
+}
 FITS["", "svi"] = FITS["", "svi"].query("date > '2005-01-10'")  # Not the main method's weeks.
 
 
@@ -38,6 +45,7 @@ def study(tmp_path_factory):
     files = {f"results/{s}rnd/{method}/2005.parquet": fits for (s, method), fits in FITS.items()}
     files |= {
         market("prices", 2005): prices.assign(split_factor=1.0, volume=1e5, shares=1e6),
+        market("dividends", 2005): SCHEMAS["dividends"].empty_table().to_pandas(),
         market("earnings", 2005): ROWS.iloc[[ANNOUNCED]],
         "data/simulated/series/index_close.parquet": prices[len(DAYS) :][["date", "close"]],
     }
@@ -62,9 +70,10 @@ def study(tmp_path_factory):
 
 
 def stock_metrics(method, days, sample=""):
-    """The stock's planted metrics by date, scaled from 64 days to `days`."""
-    metrics = FITS[sample, method].query("underlying == 'AAA'").set_index("date")[list(POWERS)]
-    return metrics * (days / 64) ** pd.Series(POWERS)
+    """The stock's metrics at the horizon by date, scaled from its 16 days to `days`."""
+    fits = FITS[sample, method].query("underlying == 'AAA'")
+    metrics = at_horizon(fits, None, 16, (7, 70), tail_level=0.02).set_index("date")[list(POWERS)]
+    return metrics * (days / 16) ** pd.Series(POWERS)
 
 
 def by_date(study, name):
@@ -86,6 +95,13 @@ def test_each_method_has_its_own_weekly_and_monthly_panel(study, method):
 def test_metrics_are_read_at_the_set_horizon(study):
     metrics = study.read("results/metrics/svi.parquet").query("underlying == 'AAA'")
     np.testing.assert_allclose(metrics[list(POWERS)], stock_metrics("svi", days=16))
+
+
+def test_metrics_do_not_depend_on_how_many_fits_are_read_at_once(study, monkeypatch):
+    whole = study.read("results/metrics/svi.parquet")
+    monkeypatch.setattr("optrisk.workflow.horizon_metrics.CHAINS_AT_ONCE", 75)
+    (study.folder / "results/metrics/svi.parquet").unlink()
+    pd.testing.assert_frame_equal(study.read("results/metrics/svi.parquet"), whole)
 
 
 @pytest.mark.parametrize("method", COMPARED)

@@ -30,6 +30,12 @@ class Densities(Section):
     """The level of VaR and ES."""
     horizon_days: int = Field(30, ge=1)
     """The maturity, in calendar days, at which the exhibits read each metric."""
+    horizons: list[Annotated[int, Field(ge=1, le=3650)]] = Field(
+        [30, 60, 91, 182], min_length=1, max_length=100
+    )
+    """The maturities, in calendar days, of the daily panel, such as results/horizons/joint.csv."""
+    horizons_with_earnings: bool = False
+    """Let that panel use the dates of later earnings, which may not have been known at the time."""
     earnings_days: list[NegativeInt] = [-30, -20, -5]
     """The trading days, counted from an earnings announcement, on which densities are fitted."""
     every_day: bool = False

@@ -1,64 +1,72 @@
-"""From the metrics of each chain to metrics at one horizon, for each underlying and date."""
+"""From each chain's fit to the exhibits' metrics at one horizon, for each underlying and date."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from optrisk.density.horizons import at_horizons
+from optrisk.market.dividends import expected_dividends
+from optrisk.papers.density.panels.implied import METRICS
 from optrisk.papers.density.panels.keys import KEYS
+from optrisk.papers.density.panels.sample import brackets
 
-# Each metric grows with time to this power. Volatility is annualised already.
-TIME_POWER = dict.fromkeys(["vol", "skew", "kurt"], 0.0) | {"var": 0.5, "es": 0.5}
-TIME_POWER |= dict.fromkeys(["lpm", "upm", "avar"], 1.0)
-METRICS = list(TIME_POWER)
-CHAIN_COLUMNS = [*KEYS, "expiry", *METRICS]
+COLUMNS = [*KEYS, "near_days", "far_days", *METRICS]
 
 
 def at_horizon(
-    chains: pd.DataFrame, horizon_days: int = 30, nearest_days: Sequence[int] = (7, 60)
+    fits: pd.DataFrame,
+    paid: pd.DataFrame | None = None,
+    horizon_days: int = 30,
+    nearest_days: Sequence[int] = (7, 60),
+    tail_level: float = 0.1,
 ) -> pd.DataFrame:
-    """Interpolate between the expiries that bracket the horizon, else scale the nearest one.
+    """The metrics of the density between the expiries around the horizon, or else from the nearest.
 
-    The nearest expiry must lie within `nearest_days`. Total variance and the partial moments are
-    linear in time, as in the VIX; the others are averaged after scaling to the horizon.
-    `near_days` and `far_days` are the maturities used, and are equal where there was only one.
+    `fits` has whole days of one method's metrics and any densities. The nearest expiry must lie
+    within `nearest_days`. `near_days` and `far_days` are the maturities used.
     """
-    near, far = _neighbours(chains, horizon_days, nearest_days)
-    span = far["days"] - near["days"]
-    far_weight = ((horizon_days - near["days"]) / span).where(span > 0, 0.0)
-    # The same weights, for quantities per unit of time whose totals are interpolated.
-    far_share = far_weight * far["days"] / horizon_days
-
-    near_value, far_value = (rescale(side, side["days"], horizon_days) for side in (near, far))
-    result = near[KEYS].assign(near_days=near["days"], far_days=far["days"])
-    for metric, power in TIME_POWER.items():
-        weight = far_share if power == 1.0 else far_weight
-        result[metric] = (1 - weight) * near_value[metric] + weight * far_value[metric]
-    result["vol"] = np.sqrt((1 - far_share) * near["vol"] ** 2 + far_share * far["vol"] ** 2)
-    return result
-
-
-def rescale(metrics: pd.DataFrame, from_days: float | pd.Series, to_days: float) -> pd.DataFrame:
-    """Scale VaR and ES by the root of time, and partial moments by time."""
-    ratio = to_days / from_days
-    return metrics.assign(
-        **{name: metrics[name] * ratio**power for name, power in TIME_POWER.items()}
+    fits = _neighbours(fits, horizon_days, nearest_days)
+    if "x" not in fits or fits["x"].isna().all():
+        return _moments_between(fits, horizon_days).reindex(columns=COLUMNS)
+    found = at_horizons(
+        fits,
+        {name: fits[name].tolist() for name in ("x", "pdf")},
+        [horizon_days],
+        dividends=None if paid is None else expected_dividends(paid, fits),
+        tail_level=tail_level,
+        reach=(0.0, np.inf),  # As ratios to the horizon, `nearest_days` could refuse a bracket too.
     )
+    return found.metrics[COLUMNS]
 
 
-def _neighbours(
-    chains: pd.DataFrame, horizon_days: int, nearest_days: Sequence[int]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Aligned rows for the last expiry up to the horizon and the first from it on."""
-    days = (chains["expiry"] - chains["date"]).dt.days
+def _neighbours(fits: pd.DataFrame, horizon_days: int, nearest_days: Sequence[int]) -> pd.DataFrame:
+    """The expiries next to the horizon, on days that have them on both sides or near enough."""
+    fits = fits[brackets(fits, horizon_days)]
+    days = (fits["expiry"] - fits["date"]).dt.days
+    first, last = (
+        days.groupby([fits[key] for key in KEYS]).transform(end) for end in ("min", "max")
+    )
+    is_inside = (first <= horizon_days) & (horizon_days <= last)
+    return fits[is_inside | days.between(*nearest_days)].reset_index(drop=True)
+
+
+def _moments_between(fits: pd.DataFrame, horizon_days: int) -> pd.DataFrame:
+    """Without a density, total variance, skewness and kurtosis are linear in time."""
+    days = (fits["expiry"] - fits["date"]).dt.days.astype(float)
     # AM and PM contracts of one expiry count as one chain.
-    terms = chains.assign(days=days)[days > 0].groupby([*KEYS, "days"])[METRICS].mean()
+    terms = fits.assign(days=days).groupby([*KEYS, "days"])[["vol", "skew", "kurt"]].mean()
     terms = terms.reset_index()
-    below = terms[terms["days"] <= horizon_days].drop_duplicates(KEYS, keep="last")
-    above = terms[terms["days"] >= horizon_days].drop_duplicates(KEYS, keep="first")
-    both = pd.concat([below, above]).sort_values([*KEYS, "days"])
-    both = both[both.duplicated(KEYS, keep=False) | both["days"].between(*nearest_days)]
-    return (
-        both.drop_duplicates(KEYS, keep="first").reset_index(drop=True),
-        both.drop_duplicates(KEYS, keep="last").reset_index(drop=True),
+    near, far = (
+        terms.drop_duplicates(KEYS, keep=end).reset_index(drop=True) for end in ("first", "last")
+    )
+    far = far.mask(near["days"] == horizon_days, near, axis=0)
+    span = far["days"] - near["days"]
+    weight = ((horizon_days - near["days"]) / span).where(span > 0, 0.0)
+    share = weight * far["days"] / horizon_days
+    return near[KEYS].assign(
+        near_days=near["days"],
+        far_days=far["days"],
+        vol=np.sqrt((1 - share) * near["vol"] ** 2 + share * far["vol"] ** 2),
+        **{name: (1 - weight) * near[name] + weight * far[name] for name in ("skew", "kurt")},
     )

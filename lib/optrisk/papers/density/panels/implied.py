@@ -5,9 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from optrisk.market import calendar
-from optrisk.papers.density.panels.horizon import METRICS, rescale
 from optrisk.papers.density.panels.keys import KEYS
 from optrisk.papers.density.panels.schedule import months, step, weeks
+
+# Each metric grows with time to this power. Volatility is annualised already.
+TIME_POWER = dict.fromkeys(["vol", "skew", "kurt"], 0.0) | {"var": 0.5, "es": 0.5}
+TIME_POWER |= dict.fromkeys(["lpm", "upm", "avar"], 1.0)
+METRICS = list(TIME_POWER)
 
 
 def stock_metrics(
@@ -15,7 +19,10 @@ def stock_metrics(
 ) -> pd.DataFrame:
     """Metrics at the horizon without the index, scaled to `scale_days` (Sec. 5.3: one week)."""
     stocks = metrics.loc[metrics["underlying"] != index, [*KEYS, *METRICS]]
-    return rescale(stocks, horizon_days, scale_days)
+    ratio = scale_days / horizon_days
+    return stocks.assign(
+        **{name: stocks[name] * ratio**power for name, power in TIME_POWER.items()}
+    )
 
 
 def weekly_panel(stocks: pd.DataFrame) -> pd.DataFrame:

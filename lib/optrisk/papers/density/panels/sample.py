@@ -51,8 +51,8 @@ class YearSample:
         filters: Mapping[str, Any],
         stocks: Mapping[str, Any],
         as_published: bool,
-        horizon_days: int,
         futures: bool,
+        horizon_days: int = 30,
         every_day: bool = False,
         earnings_days: Sequence[int] = (),
     ) -> None:
@@ -82,7 +82,7 @@ class YearSample:
         dropped[_REFUSED] = len(refused)
         self._skipped.append(refused.drop_duplicates().rename(columns={"fault": "reason"}))
         filtered = filter_quotes(quotes[quotes["fault"] == ""], self._filters)
-        fit = _brackets(filtered.quotes, self._horizon_days) | self._every_day
+        fit = brackets(filtered.quotes, self._horizon_days) | self._every_day
         needed = fit | filtered.quotes["date"].isin(self._month_ends).to_numpy()
         for more in (dropped, filtered.dropped, {_OTHER_EXPIRY: int(np.sum(~needed))}):
             self._dropped.update(more)
@@ -137,7 +137,7 @@ def _sample_quotes(
     return quotes[np.repeat(keep.to_numpy(), sizes)], dropped
 
 
-def _brackets(quotes: pd.DataFrame, horizon_days: int) -> Bools:
+def brackets(quotes: pd.DataFrame, horizon_days: int) -> Bools:
     """Whether each quote's expiry is its day's nearest to the horizon, from below or above."""
     starts = chain_starts(quotes)
     chains = quotes[CHAIN_KEYS].iloc[starts[:-1]]
