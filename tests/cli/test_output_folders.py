@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from optrisk.cli.main import app
 from optrisk.errors import FitError, InputError
-from support.chains import black_scholes_chain
+from support.chains import FIRST_RELEASE, black_scholes_chain
 
 pytestmark = pytest.mark.slow  # The first fit loads or compiles kernels.
 
@@ -69,9 +69,10 @@ def test_the_first_releases_output_is_replaced_and_its_leftovers_go(out, command
     run(*command)
     written = contents(out).keys()
     shutil.rmtree(out / ".optrisk")
-    if command is RND:  # That release's columns ended here.
-        metrics = pd.read_csv(out / "metrics.csv").loc[:, :"screened"]
-        metrics.to_csv(out / "metrics.csv", index=False)
+    if command is RND:
+        for name in ("fitted_quotes.parquet", "densities.json"):
+            (out / name).unlink()
+        shutil.copytree(FIRST_RELEASE, out, dirs_exist_ok=True)
     (out / ".metrics.csv.abcd1234.partial").mkdir()
     (out / ".metrics.csv.abcd1234.partial/metrics.csv").touch()
     run(*command)

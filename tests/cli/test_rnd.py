@@ -49,13 +49,14 @@ def test_every_chain_and_method_is_fitted_or_listed(rnd, quotes, tmp_path, capsy
     assert "expiry outside 7-360 days" in capsys.readouterr().out
 
 
-def test_moments_alone_leave_no_earlier_picture(rnd, quotes, tmp_path):
+def test_moments_alone_are_drawn_and_leave_no_earlier_file(rnd, quotes, tmp_path):
     quotes.to_parquet(tmp_path / "quotes.parquet")
     with RND_FILES.replacing(tmp_path / "out") as earlier:
-        (earlier / "densities.png").touch()
+        (earlier / "horizons.csv").touch()
     assert rnd(tmp_path / "quotes.parquet", "--method", "bkm") == 0
     assert pd.read_parquet(tmp_path / "out/densities.parquet").empty
-    assert not (tmp_path / "out/densities.png").exists()
+    assert not (tmp_path / "out/horizons.csv").exists()
+    assert (tmp_path / "out/densities.png").stat().st_size > 5_000
 
 
 def first_row(**values):

@@ -149,6 +149,21 @@ def test_the_real_world_matches_the_closed_form(truth, fitted, power):
         assert moved.cdf(SPOT * (1 - real.metrics["var"])) == pytest.approx(0.1, abs=error)
 
 
+def test_the_real_world_has_its_own_log_moments_and_mass_beyond_the_strikes():
+    strikes = {"lowest_strike": 110.0, "highest_strike": 200.0}
+    real = TWO_HUMPS.density(**strikes).real_world(risk_aversion=2)
+    means, total = np.array(TWO_HUMPS.means), TWO_HUMPS.vol**2 * YEARS
+    weights = TWO_HUMPS.weights * means**2 / (TWO_HUMPS.weights @ means**2)
+    gaps = np.log(means) - weights @ np.log(means)  # Of a mixture of normals with one variance.
+    variance = weights @ gaps**2 + total
+    fourth = weights @ (gaps**4 + 6 * gaps**2 * total + 3 * total**2)
+    assert real.log_skew == pytest.approx(weights @ gaps**3 / variance**1.5, abs=1e-3)
+    assert real.log_kurt == pytest.approx(fourth / variance**2, abs=1e-3)
+    inside = np.diff(Humps(weights, means * np.exp(2 * total), TWO_HUMPS.vol).cdf([110.0, 200.0]))
+    assert real.beyond_strikes == pytest.approx(1 - inside[0], abs=1e-5)
+    assert "beyond_strikes" not in TWO_HUMPS.density().real_world(risk_aversion=0.1).metrics
+
+
 def test_the_real_world_keeps_no_band_and_no_option_price(fitted):
     real = fitted.real_world(risk_aversion=2)
     assert set(real.curves) == {"x", "pdf"} and real.quotes.empty

@@ -1,10 +1,16 @@
 """Made-up chains whose density is known."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
 from optrisk.market.tables import QUOTE_ORDER, SCHEMAS, to_arrow
+
+# What version 0.1.0 wrote for docs/examples/quotes.csv, by joint, spline and bkm, at a tail level
+# of 0.05. Its picture is left out.
+FIRST_RELEASE = Path(__file__).with_name("first_release")
 
 
 def black_scholes_chain(

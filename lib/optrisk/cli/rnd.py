@@ -2,19 +2,19 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, echo
 
+from optrisk.cli.pairs import Select, column_map, selection
 from optrisk.density.folder_files import RND_FILES
 from optrisk.density.reasons import commonest
-from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
-from optrisk.errors import InputError
+from optrisk.density.registry import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from optrisk.density.store import Outcome
+    from optrisk.density.collection import DensitySet
 
 ROWS_SHOWN = 12
 SHOWN = ["spot", "forward", "vol", "skew", "kurt", "var", "es", "quality"]
@@ -34,6 +34,19 @@ def command(
         list[float] | None,
         Option(metavar="DAYS", help="Also give the density at this horizon. May be repeated."),
     ] = None,
+    below: Annotated[
+        list[float] | None,
+        Option(metavar="R", help="The chance of a return below R, such as -0.2. May be repeated."),
+    ] = None,
+    above: Annotated[
+        list[float] | None,
+        Option(metavar="R", help="The chance of a return above R, such as 0.2. May be repeated."),
+    ] = None,
+    quantile: Annotated[
+        list[float] | None,
+        Option(metavar="P", help="The return at this level, such as 0.05. May be repeated."),
+    ] = None,
+    select: Select = None,
     earnings: Annotated[Path | None, Option(help="A table: underlying, date.")] = None,
     separate: Annotated[
         bool, Option("--separate", help="Let joint fit each expiry alone.")
@@ -66,21 +79,32 @@ def command(
     ] = "fast",
 ) -> None:
     """Fit a risk-neutral density to every chain. --spot to --underlying give what a file lacks."""
-    from joblib import cpu_count  # Heeds a container's or scheduler's limit.
-    from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
-    from optrisk.density.folder import write_rnd_folder
-    from optrisk.density.horizons import checked_horizons
-    from optrisk.market.reading.given import Notes
-    from optrisk.market.reading.quotes import Given, read_quotes
-    from optrisk.market.reading.stock_tables import side_table
-    from optrisk.market.tables import chain_starts
+    from optrisk.density.fitting import Fitting, methods_named
+    from optrisk.density.many import fit_to_folder
 
-    names = _methods(method or [DEFAULT_METHOD])
+    methods = methods_named(method or [])
+    for each in methods:
+        if each.is_users:
+            each.users_code()  # Refuse a misspelt one before the quotes are read.
+    names = [each.name for each in methods]
+    settings: dict[str, Any] = {"solver": solver} if "cgp" in names else {}
     RND_FILES.prepare(out, [*files, dividends, earnings])
-    horizons = checked_horizons(horizon or [])
-    given = Given(
+    fitting = Fitting(
+        files,
+        names,
+        horizons=horizon or [],
+        below=below or [],
+        above=above or [],
+        quantile=quantile or [],
+        select=selection(select),
+        dividends=dividends,
+        earnings=earnings,
+        separate=separate,
+        futures=futures,
+        tail_level=tail_level,
+        jobs=jobs,
         spot=spot,
         rate=rate,
         date=date,
@@ -90,62 +114,32 @@ def command(
         style=style,
         dividend_yield=dividend_yield,
         underlying=underlying,
-        columns=_column_map(column or []),
+        columns=column_map(column),
         date_order=date_order,
+        **settings,
     )
-    read = read_quotes(files, given)
-    underlyings = read.quotes["underlying"].unique()
-    schedule = side_table("dividends", dividends, underlyings, date_order)
-    announced = side_table("earnings", earnings, underlyings, date_order)
-    chains = len(chain_starts(read.quotes)) - 1
-    echo("\n".join([f"Read {len(read.quotes):,} quotes in {chains:,} chain(s).", *read.notes]))
-    with (
-        threadpool_limits(1),
-        tqdm(total=chains * len(names), unit=" fits", delay=1, disable=None, leave=False) as bar,
-    ):
-        outcome = write_rnd_folder(
-            read.quotes,
-            out,
-            [(method_named(name), {"solver": solver} if name == "cgp" else {}) for name in names],
-            schedule,
-            futures,
-            notes := Notes(),
-            horizons=horizons,
-            earnings=announced,
-            separate=separate,
-            progress=bar.update,
-            tail_level=tail_level,
-            jobs=jobs or cpu_count(),
-        )
-    echo("\n".join([*notes.sentences(), *_summary(outcome, names)]))
-    echo(f"Wrote {', '.join(outcome.files)} in {out}")
+    said, total = fitting.notes, fitting.chains * len(names)
+    echo("\n".join([f"Read {len(fitting.quotes):,} quotes in {fitting.chains:,} chain(s).", *said]))
+    with tqdm(total=total, unit=" fits", delay=1, disable=None, leave=False) as bar:
+        fits, report = fit_to_folder(fitting, out, bar.update)
+    shown = list(dict.fromkeys([*SHOWN, *fitting.questions.names]))
+    lines = [*fits.notes[len(said) :], *_chains(fits, names, shown)]
+    if horizon:
+        missed = fits.skipped.loc[fits.skipped["expiry"].isna(), "reason"]
+        why = commonest(Counter(missed))
+        lines.append(f"Horizons: {len(fits.horizons):,} found, {len(missed):,} skipped{why}")
+        lines += _printed(fits.horizons[["underlying", "days", "method", *shown]])
+    if earnings:
+        lines += [f"Earnings: {len(fits.events):,} implied move(s)", *_printed(fits.events)]
+    echo("\n".join([*lines, *report]) + f" in {out}")
 
 
-def _methods(asked: list[str]) -> list[str]:
-    words = [word if ":" in word else word.lower() for word in asked]
-    names = [name for word in words for name in (METHODS if word == "all" else [word])]
-    for method in map(method_named, names):
-        if method.is_users:
-            method.users_code()  # Refuse a misspelt one before the quotes are read.
-    return list(dict.fromkeys(names))
-
-
-def _column_map(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise InputError(
-                f"--column takes OURS=THEIRS, such as strike=Basispreis, not {pair!r}."
-            )
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
-def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
+def _chains(results: "DensitySet", methods: list[str], columns: list[str]) -> list[str]:
     from optrisk.density.quality import QUALITIES
 
-    metrics, is_chain = outcome.metrics, outcome.skipped["expiry"].notna()
-    skipped = outcome.skipped[is_chain]
+    metrics, skipped = results.metrics, results.skipped.dropna(subset="expiry")
     shown = {
-        name: count for name, count in outcome.dropped.items() if count or "not applied" in name
+        name: count for name, count in results.dropped.items() if count or "not applied" in name
     }
     lines = ["Quotes dropped by the paper's filters (these never apply to joint):"] if shown else []
     lines += [f"  {count:>9,}  {name}" for name, count in shown.items()]
@@ -161,23 +155,11 @@ def _summary(outcome: "Outcome", methods: list[str]) -> list[str]:
         lines.append(line)
         doubted = fits["quality"].value_counts().drop("ok", errors="ignore")
         lines += [f"  {n:>9,}  quality {word}: {QUALITIES[word]}" for word, n in doubted.items()]
-    if 0 < len(metrics) <= ROWS_SHOWN:
-        lines.append(_printed(metrics[["underlying", "expiry", "method", *SHOWN]]))
-    if outcome.horizons is not None:
-        missed = commonest(Counter(outcome.skipped.loc[~is_chain, "reason"]))
-        lines.append(
-            f"Horizons: {len(outcome.horizons):,} found, {sum(~is_chain):,} skipped{missed}"
-        )
-        if 0 < len(outcome.horizons) <= ROWS_SHOWN:
-            lines.append(_printed(outcome.horizons[["underlying", "days", "method", *SHOWN]]))
-    if outcome.events is not None:
-        lines.append(f"Earnings: {len(outcome.events):,} implied move(s)")
-        if 0 < len(outcome.events) <= ROWS_SHOWN:
-            lines.append(_printed(outcome.events))
-    return lines
+    return [*lines, *_printed(metrics[["underlying", "expiry", "method", *columns]])]
 
 
-def _printed(table: "pd.DataFrame") -> str:
-    return table.to_string(
-        index=False, float_format="{:.4f}".format, na_rep="", formatters={"days": "{:g}".format}
-    )
+def _printed(table: "pd.DataFrame") -> list[str]:
+    if not 0 < len(table) <= ROWS_SHOWN:
+        return []
+    formats: dict = {"float_format": "{:.4f}".format, "formatters": {"days": "{:g}".format}}
+    return [table.to_string(index=False, na_rep="", **formats)]

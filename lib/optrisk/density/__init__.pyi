@@ -1,6 +1,9 @@
 from .chances import Banded as Banded
+from .collection import DensitySet as DensitySet
 from .evaluation import Evaluation as Evaluation
 from .evaluation import evaluate as evaluate
+from .many import fit_densities as fit_densities
+from .many import read_densities as read_densities
 from .result import Density as Density
 from .single import fit_density as fit_density
 from .single import fit_surface as fit_surface

@@ -38,3 +38,10 @@ METRIC_SCHEMA = pa.schema([*_CHAIN, *_fields(NUMBERS, _NUMBER), ("quality", _WOR
 DENSITY_SCHEMA = pa.schema([*_CHAIN, *_fields(CURVES, _CURVE)])
 HORIZON_SCHEMA = pa.schema([*_HORIZON, *_fields(HORIZON_NUMBERS, _NUMBER), ("quality", _WORD)])
 HORIZON_DENSITY_SCHEMA = pa.schema([*_HORIZON, *_fields(CURVES, _CURVE)])
+QUOTE_SCHEMA = pa.schema(
+    [
+        *_CHAIN,
+        *_fields(["type", "style"], _WORD),
+        *_fields(["strike", "bid", "ask", "fitted"], _NUMBER),
+    ]
+)

@@ -11,6 +11,7 @@ from scipy.special import stdtr
 from optrisk.arrays import Floats
 from optrisk.density import forecasts
 from optrisk.density.chances import return_quantiles
+from optrisk.density.collection import DensitySet
 from optrisk.density.pit import CLIP, uniformity_tests
 from optrisk.density.power_utility import estimate_risk_aversion
 from optrisk.density.realised import read_closes, read_settlements
@@ -48,7 +49,7 @@ class Evaluation:
 
 
 def evaluate(
-    densities: pd.DataFrame,
+    densities: DensitySet | pd.DataFrame,
     prices: pd.DataFrame | PathLike,
     *,
     days: float | None = None,
@@ -57,8 +58,9 @@ def evaluate(
     """Test densities against realised prices, without overlap, and estimate the risk aversion.
 
     Args:
-        densities: `underlying, date, method`, then `expiry` for listed expiries or `days` for
-            horizons, the list columns `x` and `pdf`, and any metrics.
+        densities: What `fit_densities` or `read_densities` returns. Its horizons are tested if it
+            has any, unless `days` is none of them. Or a frame with `underlying, date, method`, then
+            `expiry` or a horizon's `days`, the list columns `x` and `pdf`, and any metrics.
         prices: `underlying, date, close`, with `split_factor`, `adj_close` or `ret` if there are
             splits. Quotes serve too, by their `spot`.
         days: The horizon to test. By default, expiries about 30 days away, or every horizon.
@@ -68,6 +70,10 @@ def evaluate(
         InputError: A table is wrong.
         InsufficientData: No underlying has enough forecasts.
     """
+    if isinstance(densities, DensitySet):
+        stored = densities.horizons["days"].unique().tolist()
+        has_horizon = bool(stored) if days is None else days in stored
+        densities = densities.horizon_densities if has_horizon else densities.densities
     candidates = _candidates(densities, days)
     underlyings = list(candidates["underlying"].unique())
     closes = read_closes(prices, underlyings)

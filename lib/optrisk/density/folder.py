@@ -1,118 +1,90 @@
-"""The output folder of `optrisk rnd`: every chain by every method, fitted or explained."""
+"""The folder of results: its tables, its curves and its record of the fit, written and read."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
-from itertools import pairwise
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
-from optrisk.density.columns import DAY_KEYS, EVENT_COLUMNS, HORIZON_DENSITY_SCHEMA, HORIZON_KEYS
-from optrisk.density.fit import Fitted, batch_cuts
-from optrisk.density.folder_files import PICTURE, RND_FILES
-from optrisk.density.horizons import Horizons, at_horizons
-from optrisk.density.method import Method
-from optrisk.density.reasons import commonest
-from optrisk.density.result import Density
-from optrisk.density.store import Outcome, fit_and_write
-from optrisk.errors import FitError
-from optrisk.io.atomic import atomic
-from optrisk.io.storage import parquet_writer, write_csv
-from optrisk.market.reading.given import Notes
-from optrisk.market.tables import CHAIN_KEYS, chain_starts, to_arrow
-from optrisk.options.day import with_market
+from optrisk.density.columns import DENSITY_SCHEMA, HORIZON_DENSITY_SCHEMA, QUOTE_SCHEMA
+from optrisk.density.folder_files import RECORD
+from optrisk.errors import InputError
+from optrisk.io.atomic import write_text
+from optrisk.io.storage import FORMAT_VERSION, parquet_writer, read_parquet, without_apostrophes
+from optrisk.market.tables import to_arrow
 
-MAX_CHAINS_DRAWN = 12
-CHAINS_AT_ONCE = 10_000  # Bounds the densities held in memory.
-
-
-def write_rnd_folder(
-    quotes: pd.DataFrame,
-    folder: Path,
-    methods: Sequence[tuple[Method, Mapping[str, Any]]],
-    dividends: pd.DataFrame | None,
-    futures: bool,
-    notes: Notes,
-    *,
-    horizons: Sequence[float] = (),
-    earnings: pd.DataFrame | None = None,
-    tail_level: float = 0.1,
-    **shared: Any,
-) -> Outcome:
-    """Fit `methods`, each with its options. Earlier files stay until all new ones are whole.
-
-    `notes` is told what the day's market infers or replaces.
-    """
-    starts = chain_starts(quotes)
-    pieces = (
-        (with_market(piece, dividends, futures=futures, notes=notes), dividends)
-        for piece in _whole_days(quotes, starts, CHAINS_AT_ONCE // (1 + len(horizons) // 4))
-    )
-    terms: dict[str, Any] = {"earnings": earnings, "tail_level": tail_level}
-    drawn, surfaces = list[Fitted](), list[Horizons]()
-    with RND_FILES.replacing(folder) as new, ExitStack() as files:
-        if horizons:
-            writer = files.enter_context(
-                parquet_writer(new / "horizons.parquet", HORIZON_DENSITY_SCHEMA)
-            )
-
-        def on_fit(fitted: Fitted) -> None:
-            if len(starts) - 1 <= MAX_CHAINS_DRAWN and len(fitted.densities):
-                drawn.append(fitted)
-            if horizons or earnings is not None:
-                found = at_horizons(
-                    fitted.metrics, fitted.curves, horizons, dividends=dividends, **terms
-                )
-                if horizons:
-                    writer.write_table(to_arrow(found.densities, HORIZON_DENSITY_SCHEMA))
-                surfaces.append(replace(found, curves={}))
-
-        outcome = fit_and_write(
-            pieces, methods, new / "densities.parquet", on_fit=on_fit, **terms, **shared
-        )
-        files.close()
-        if outcome.metrics.empty:
-            why = commonest(Counter(outcome.skipped["reason"]))
-            raise FitError(f"No chain was fitted, so nothing was written. Skipped, by reason:{why}")
-        outcome.metrics = _sorted([outcome.metrics], CHAIN_KEYS)
-        outcome.skipped = _sorted([outcome.skipped], CHAIN_KEYS)
-        if horizons:
-            outcome.horizons = _sorted([one.metrics for one in surfaces], HORIZON_KEYS[:-1])
-            missed = _sorted([one.skipped for one in surfaces], HORIZON_KEYS[:-1])
-            outcome.skipped = pd.concat([outcome.skipped, missed], ignore_index=True)
-        if earnings is not None:
-            outcome.events = _sorted([one.events for one in surfaces], EVENT_COLUMNS[:3])
-        for name in ("metrics", "skipped", "horizons", "events"):
-            if (table := getattr(outcome, name)) is not None:
-                write_csv(table, new / f"{name}.csv")
-        if drawn:
-            _draw(drawn, new / PICTURE)
-        outcome.files = [name for name in RND_FILES.names if (new / name).exists()]
-    return outcome
+TABLES = ["metrics.csv", "skipped.csv", "horizons.csv", "events.csv"]
+# These grow with the curves' points and with the quotes, so the commands never hold them whole.
+BULKY = {
+    "densities.parquet": DENSITY_SCHEMA,
+    "horizons.parquet": HORIZON_DENSITY_SCHEMA,
+    "fitted_quotes.parquet": QUOTE_SCHEMA,
+}
+_WORDS = ["underlying", "settlement", "method", "quality", "reason"]
+_DATES = ["date", "expiry", "earnings_date"]
+_KINDS = dict.fromkeys(_WORDS, pa.string()) | dict.fromkeys(_DATES, pa.timestamp("us"))
 
 
-def _whole_days(quotes: pd.DataFrame, starts: np.ndarray, size: int) -> Iterator[pd.DataFrame]:
-    """About `size` chains at a time, never splitting an underlying's day."""
-    firsts = np.flatnonzero(~quotes[DAY_KEYS].iloc[starts[:-1]].duplicated())
-    cuts = starts[batch_cuts(np.append(firsts, len(starts) - 1), size)]
-    return (quotes.iloc[first:stop] for first, stop in pairwise(cuts))
+def spooled(
+    parts: Iterable[Mapping[str, pd.DataFrame]], folder: Path
+) -> list[dict[str, pd.DataFrame]]:
+    """Write the bulky frames of each part as it comes, and return the others."""
+    rest, writers = [], {}
+    with ExitStack() as files:
+        for part in parts:
+            for name in part.keys() & BULKY:
+                if name not in writers:
+                    writers[name] = files.enter_context(parquet_writer(folder / name, BULKY[name]))
+                writers[name].write_table(to_arrow(part[name], BULKY[name]))
+            rest.append({name: frame for name, frame in part.items() if name not in BULKY})
+            del part  # Before the next is fitted.
+    return rest
 
 
-def _sorted(frames: Sequence[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
-    return pd.concat(frames).sort_values(keys, kind="stable", ignore_index=True)
+def write_record(record: dict[str, Any], folder: Path) -> None:
+    write_text(json.dumps({"format": FORMAT_VERSION, **record}, indent=1) + "\n", folder / RECORD)
 
 
-def _draw(fits: Sequence[Fitted], path: Path) -> None:
-    from optrisk.density.plot import plot_densities  # Large inputs need not load matplotlib.
+def read_record(folder: Path) -> dict[str, Any] | None:
+    """Version 0.1.0 wrote none."""
+    if not (folder / RECORD).exists():
+        return None
+    record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
+    if record["format"] > FORMAT_VERSION:
+        raise InputError(f"{folder} was written by a later optrisk; upgrade to read it.")
+    return record
 
-    chains: dict[tuple, list[Density]] = {}
-    for fitted in fits:
-        for row in range(len(fitted.metrics)):
-            density = Density.from_fitted(fitted, row)
-            chains.setdefault(tuple(density.metrics[CHAIN_KEYS]), []).append(density)
-    with atomic(path) as partial:
-        plot_densities([chains[key] for key in sorted(chains)]).savefig(partial, dpi=110)
+
+def read_results(path: Path) -> pd.DataFrame:
+    """One of `TABLES`, with each number and name as it was before it was written."""
+    cells = csv.ConvertOptions(column_types=_KINDS, null_values=[""], strings_can_be_null=True)
+    with reading(path):
+        # Arrow rounds each number correctly, which not every version of pandas does.
+        read = csv.read_csv(path, None, csv.ParseOptions(newlines_in_values=True), cells)
+        kinds = [(name, _KINDS.get(name, pa.float64())) for name in read.column_names]
+        table = read.cast(pa.schema(kinds)).to_pandas()
+    words = {name: without_apostrophes(table[name]) for name in _WORDS if name in table}
+    names = without_apostrophes(table.columns.to_series()).tolist()
+    return table.assign(**words).set_axis(names, axis=1)
+
+
+def read_bulky(path: Path, keys: pd.DataFrame | None = None) -> pd.DataFrame:
+    """With `keys`, only the rows whose values occur in each of its columns."""
+    filters = None if keys is None else [(k, "in", keys[k].unique().tolist()) for k in keys]
+    with reading(path):
+        return read_parquet(path, filters=filters)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (FileNotFoundError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        problem = "is missing" if isinstance(error, FileNotFoundError) else "is damaged or changed"
+        raise InputError(f"{path} {problem}. Restore it, or fit the quotes again.") from error

@@ -5,7 +5,7 @@ from pathlib import Path
 from optrisk.io.output_folder import OutputFiles
 from optrisk.io.ownership import head, is_our_parquet, record_of
 
-PICTURE = "densities.png"
+PICTURE, RECORD = "densities.png", "densities.json"
 # Release 0.1.0 kept no records. A file with other columns than it wrote is the user's.
 _KEYS = "underlying,date,expiry,settlement,method,"
 _HEADERS = {
@@ -33,4 +33,5 @@ def _recognises(path: Path) -> bool:
 
 
 _FIRST = ["metrics.csv", "densities.parquet", "skipped.csv", PICTURE]
-RND_FILES = OutputFiles([*_FIRST, "horizons.csv", "horizons.parquet", "events.csv"], _recognises)
+_LATER = ["horizons.csv", "horizons.parquet", "events.csv", "fitted_quotes.parquet", RECORD]
+RND_FILES = OutputFiles([*_FIRST, *_LATER], _recognises)

@@ -15,6 +15,8 @@ from optrisk.arrays import Bools, Floats
 from optrisk.density import chances, power_utility
 from optrisk.density import metrics as risk
 from optrisk.density.fit import Fitted
+from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
+from optrisk.density.picture_kinds import Axis, ChainKind
 from optrisk.density.registry import method_named
 from optrisk.density.units import checked_prices, checked_returns
 from optrisk.density.valuation import Exercise, Valuation
@@ -131,8 +133,7 @@ class Density:
         metrics = fitted.metrics.iloc[row]
         quotes = fitted.quotes[(fitted.quotes[CHAIN_KEYS] == metrics[CHAIN_KEYS]).all(axis=1)]
         curves = {name: rows[row] for name, rows in fitted.curves.items()}
-        exercise = Exercise.of(metrics, quotes["style"].iloc[0], dividends)
-        return cls(metrics, curves, quotes, exercise=exercise)
+        return cls(metrics, curves, quotes, exercise=Exercise.of_quotes(metrics, quotes, dividends))
 
     def __getattr__(self, name: str) -> Any:
         for values in (vars(self).get("curves", {}), vars(self).get("metrics", {})):
@@ -288,23 +289,28 @@ class Density:
         values = risk.risk_metrics(x[None], pdf[None], years, self.tail_level)[0]
         row = {**self.metrics.filter([*_CIRCUMSTANCES, *STRIKE_RANGE])}
         row |= {"risk_aversion": risk_aversion, **dict(zip(risk.METRICS, values, strict=True))}
+        found = implied_metrics(x[None], pdf[None], years, np.array([[low, high]]))[0]
+        implied = dict(zip(IMPLIED_METRICS, found, strict=True))
+        row |= {name: implied[name] for name in ("log_skew", "log_kurt", "beyond_strikes")}
+        if not self._knows_strikes():
+            del row["beyond_strikes"]
         notes = self.notes
         if not reliance.kurt <= power_utility.MOST_FOR_KURT:
-            del row["skew"], row["kurt"]
+            del row["skew"], row["kurt"], row["log_skew"], row["log_kurt"]
             notes += ("Left out skewness and kurtosis, which rest on the extrapolated tail.",)
         curves = {"x": x, "pdf": pdf}
         return Density(pd.Series(row), curves, notes=notes, tail_level=self.tail_level)
 
-    def plot(self) -> "Figure":
-        """The density with its band, and the fitted prices against the quotes."""
-        from matplotlib import pyplot
+    def plot(self, kind: ChainKind = "fit", *, axis: Axis = "return") -> "Figure":
+        """The `density` on a return or price axis, the `smile` or the `prices` against the quotes.
 
-        from optrisk.density.plot import plot_densities
+        The default, `fit`, has the first two side by side.
+        """
+        from optrisk.density.pictures import shown
+        from optrisk.density.plot import plot_chains
 
-        self._grid()
-        if self.quotes.empty:
-            raise InputError("This density has no quotes to draw. Its curve is in .x and .pdf.")
-        return pyplot.figure(plot_densities([[self]]))  # Notebooks and show() see pyplot's only.
+        self._risk_neutral_grid() if kind in ("smile", "prices") else self._grid()
+        return shown(plot_chains([[self]], kind, axis))
 
     def _grid(self) -> tuple[Floats, Floats]:
         if not self.curves:
@@ -369,11 +375,14 @@ class Density:
             )
         return float(self.spot)
 
+    def _knows_strikes(self) -> bool:
+        return all(name in self.metrics for name in STRIKE_RANGE) or not self.quotes.empty
+
     def _quoted_range(self) -> Floats:
         """The lowest and the highest strike with a bid, over the spot."""
         if all(name in self.metrics for name in STRIKE_RANGE):
             return self.metrics[STRIKE_RANGE].to_numpy(float) / self.spot
-        if self.quotes.empty:
+        if not self._knows_strikes():
             return self.quantile(ASSUMED_QUOTED) + 1.0
         strikes = self.quotes.loc[self.quotes["bid"] > 0, "strike"]
         return np.array([strikes.min(), strikes.max()]) / self.spot

@@ -41,6 +41,13 @@ class Exercise:
         due, _ = dividends_due(chain, dividends)
         return cls(style == "A", tuple(due.times.tolist()), tuple(due.amounts.tolist()))
 
+    @classmethod
+    def of_quotes(
+        cls, keys: pd.Series, quotes: pd.DataFrame, dividends: pd.DataFrame | None
+    ) -> "Exercise | None":
+        """None without quotes, as in a folder of version 0.1.0."""
+        return cls.of(keys, quotes["style"].iloc[0], dividends) if len(quotes) else None
+
 
 @dataclass
 class Valuation:
@@ -82,10 +89,12 @@ class Valuation:
         time_values = self._time_values(strikes)
         gain = np.where(is_call, self.forward - strikes, strikes - self.forward)
         prices = self.discount * (time_values + np.maximum(gain, 0.0))
-        if not american:
-            return prices
-        vols = self._vols_for_premia(strikes, time_values)
-        return prices + self._premia(strikes, is_call, vols)
+        return prices + self.premia(strikes, is_call) if american else prices
+
+    def premia(self, strikes: Floats, is_call: Bools) -> Floats:
+        """What early exercise adds to each price."""
+        vols = self._vols_for_premia(strikes, self._time_values(strikes))
+        return self._premia(strikes, is_call, vols)
 
     def implied_vols(self, strikes: Floats) -> Floats:
         """Annual, and net of any premium. NaN where the density leaves no time value."""

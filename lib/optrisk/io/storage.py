@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,6 +74,12 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 def _as_text(cells: pd.Series) -> pd.Series:
     return cells.astype(object).replace(_FORMULA, "'", regex=True)
+
+
+def without_apostrophes(cells: pd.Series) -> pd.Series:
+    """Text as it was before `csv_text`."""
+    marked = [cell for cell in cells.dropna().unique() if cell.startswith("'")]
+    return cells.replace({cell: cell[1:] for cell in marked if re.match(_FORMULA, cell[1:])})
 
 
 def write_tables(tables: Iterable[pa.Table], schema: pa.Schema, path: PathLike) -> None:

@@ -5,11 +5,9 @@ import json
 import pandas as pd
 import pytest
 
-from optrisk.density import fit_density
-from optrisk.density.folder import write_rnd_folder
-from optrisk.density.registry import METHODS
+from optrisk import market
+from optrisk.density import fit_densities, fit_density
 from optrisk.errors import InputError, OptriskError
-from optrisk.market.reading.given import Notes
 from optrisk.market.reading.quotes import Given, read_quotes
 from optrisk.options.day import day_markets
 
@@ -202,16 +200,16 @@ STEEL = {"date": "2025-01-28", "expiry": "2025-12-19", "type": "C", "spot": 36.2
     ],
 )
 def test_vendors_files_read_with_the_flags_named(
-    shared_data, tmp_path, pattern, given, rows, underlying, close
+    shared_data, pattern, given, rows, underlying, close
 ):
     files = sorted((shared_data / "vendor").glob(pattern))
     if given:
         with pytest.raises(OptriskError) as refusal:
-            write_rnd_folder(
-                read_quotes(files).quotes, tmp_path, [(METHODS["bkm"], {})], None, False, Notes()
-            )
+            fit_densities(files, "bkm")
         assert all(f"--{flag}" in str(refusal.value) for flag in given)
     quotes = read_quotes(files, Given(**given)).quotes
+    # Checking the frame again, as each fit does, changes nothing.
+    pd.testing.assert_frame_equal(market.read_quotes(market.read_quotes(files, **given)), quotes)
     assert (len(quotes), set(quotes["underlying"])) == (rows, {underlying})
     assert day_markets(quotes)["spot"].dropna().tolist()[:1] == pytest.approx(
         [close] if close else [], rel=0.005

@@ -1,0 +1,1 @@
+from .reading.frames import read_quotes as read_quotes
