@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from optrisk.arrays import Floats, Ints
-from optrisk.options.chains import Chains
 
 
 @dataclass
@@ -24,7 +23,7 @@ class Fits:
     curves: dict[str, Floats] = field(default_factory=dict)  # Further arrays on `x`.
 
 
-Estimator = Callable[[Chains], Fits]
+Estimator = Callable[..., Fits]  # It takes `Chains`.
 
 
 def reasons_for(codes: Ints, messages: Mapping[int, str]) -> list[str]:

@@ -5,13 +5,14 @@ import pkgutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
+from threadpoolctl import ThreadpoolController
 
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.density.batch import Estimator, Fits
@@ -115,7 +116,8 @@ def fit_chains(
     cuts = batch_cuts(
         chains.day_starts if method.fits_surfaces else np.arange(len(chains) + 1), size
     )
-    with ThreadPoolExecutor(jobs) as pool:
+    # On matrices this small, BLAS's own threads cost time and change the last bits.
+    with _thread_pools(method.module).limit(limits=1), ThreadPoolExecutor(jobs) as pool:
         parts = [part for fits in pool.map(fit_batch, pairwise(cuts)) for part in fits]
     reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
     keys = chains.keys.assign(method=method.name)
@@ -135,6 +137,12 @@ def fit_chains(
         quotes=quotes.assign(fitted=np.concatenate([[], *(part.prices for part in parts)])),
         dropped=dropped,
     )
+
+
+@cache
+def _thread_pools(module: str) -> ThreadpoolController:
+    """Of the libraries that are loaded once `module` is. Finding them takes some milliseconds."""
+    return ThreadpoolController()
 
 
 def batch_cuts(starts: Ints, size: int) -> list[int]:

@@ -5,14 +5,15 @@ They need no quotes, so stored densities serve as well as fresh ones. See docs/s
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats, Ints
+from optrisk.density.bands import NORMAL_95, banded_curves, carried, metric_bands
 from optrisk.density.columns import DAY_KEYS, EVENT_COLUMNS, HORIZON_KEYS, HORIZON_SCHEMA
 from optrisk.density.events import days_ahead, implied_moves
-from optrisk.density.horizon_bands import NORMAL_95, banded_curves, carried, metric_bands
 from optrisk.density.horizon_market import market_between
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.metrics import METRICS, risk_metrics
@@ -20,7 +21,7 @@ from optrisk.density.quality import QUALITIES
 from optrisk.density.quantile_maps import standardise
 from optrisk.density.slices import Between, Slices
 from optrisk.errors import FitError, InputError
-from optrisk.market.conventions import VOLATILITY_INDICES
+from optrisk.market.conventions import US_INDICES, VOLATILITY_INDICES
 from optrisk.market.tables import DAYS_PER_YEAR
 
 REACH = (0.5, 2.0)  # The least and greatest horizon, over the first and last expiry's days.
@@ -73,10 +74,11 @@ def at_horizons(
         event_days = [day for day in ahead(underlying, date) if day <= reach[1] * listed[rows[-1]]]
         slices = Slices(
             listed[rows],
-            lambda index, rows=rows: carried({name: curves[name][rows[index]] for name in curves}),
+            partial(_curves_of, curves, rows),
             errors[rows],
             event_days,
             is_pooled[rows].any(),
+            may_announce=underlying not in US_INDICES | VOLATILITY_INDICES,
         )
         # Each expiry of a volatility index is on another future.
         least, most = (1.0, 1.0) if underlying in VOLATILITY_INDICES else reach
@@ -100,6 +102,10 @@ def at_horizons(
         keys.assign(reason=pd.array(reasons, "str"))[failed],
         events[EVENT_COLUMNS],
     )
+
+
+def _curves_of(curves: Mapping[str, Sequence[Floats]], rows: Ints, index: int) -> Floats:
+    return carried({name: own[rows[index]] for name, own in curves.items()})
 
 
 def _surfaces(metrics: pd.DataFrame) -> Iterator[tuple[str, pd.Timestamp, Ints]]:

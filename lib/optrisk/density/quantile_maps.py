@@ -60,11 +60,20 @@ def _at(values: Floats, place: float) -> float:
 
 
 @kernel
-def log_quantiles(x: Floats, pdf: Floats, levels: Floats) -> Floats:
-    found = places(x, pdf, levels)
+def means_below(x: Floats, pdf: Floats, levels: Floats) -> Floats:
+    """E[x; x below the quantile] at each rising level: the integral of the quantile function."""
+    found, total, i = places(x, pdf, levels), 0.0, 0
     for k in range(len(found)):
-        found[k] = math.log(_at(x, found[k]))
+        while i < min(int(found[k]), len(x) - 2):
+            total += _first_moment(x[i], x[i + 1], pdf[i], pdf[i + 1])
+            i += 1
+        found[k] = total + _first_moment(x[i], _at(x, found[k]), pdf[i], _at(pdf, found[k]))
     return found
+
+
+@kernel
+def _first_moment(left: float, right: float, at_left: float, at_right: float) -> float:
+    return (right - left) * (at_left * (2 * left + right) + at_right * (left + 2 * right)) / 6
 
 
 @kernel

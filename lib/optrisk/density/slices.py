@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from optrisk.arrays import Floats
 from optrisk.density import quantile_maps as maps
@@ -12,18 +13,22 @@ from optrisk.density.metrics import cumulative
 from optrisk.density.term_structure import Regression, TermStructure, bells, event_effects
 from optrisk.errors import FitError
 
-# A density's shape is the log slope of its log quantiles in each cell between these normal scores.
-SCORES = np.arange(-4.0, 4.1, 0.5)
-NODES, CELLS = maps.log_odds_of(SCORES), maps.log_odds_of(SCORES[1:] - 0.25)
-_CENTRAL = np.exp(-0.5 * SCORES**2) * (np.abs(SCORES) <= 3)
+# A density's smile gives, at each of these normal scores, the total volatility of the lognormal
+# that has the same mean below the quantile there. Quotes pin it, as they do implied volatilities.
+SCORES = np.arange(-3.5, 3.6, 0.5)
+_LEVELS, _CELLS = (
+    np.append(maps.log_odds_of(SCORES), np.inf),
+    np.diff(ndtr(SCORES), prepend=0, append=1),
+)
+_CENTRAL = np.exp(-0.5 * SCORES**2) * (np.abs(SCORES) <= 2)
 _CENTRAL /= _CENTRAL.sum()
-_INNER = np.abs(SCORES[1:] - 0.25) < 2
+_INNER = np.abs(SCORES) < 2
+MOST_STRETCH = 0.5
+_FADE = np.clip(2.75 - np.abs(SCORES), 0.0, 1.0)  # The far tails are only blended.
 
 # The shape is a Gaussian process in log maturity, which announcements dilute and add humps to.
-SHAPE_BEND, SHAPE_LENGTH, SHAPE_MEAN, EVENT_SHAPE = 0.12, 1.7, 0.3, 0.4
-SHAPE_ROUGHNESS = np.array([0.002, 0.006, 0.02, 0.06])
-# Where two neighbours' log slopes differ by this much, one has a spike or a gap, and is left alone.
-UNLIKE = 0.8
+SHAPE_BEND, SHAPE_LENGTH, SHAPE_MEAN, EVENT_SHAPE = 0.05, 1.7, 0.2, 0.4
+SHAPE_ROUGHNESS = np.array([0.001, 0.003, 0.008, 0.02, 0.05])
 # Relative errors of the volatility, for each unit of log maturity between two expiries that were
 # fitted alone, and for each unit beyond the listed ones.
 STRAIGHT_ERROR, BEYOND_ERROR, POOLED_BEYOND_ERROR = 0.04, 0.1, 0.05
@@ -38,7 +43,7 @@ class Slice(NamedTuple):
     body: Floats  # Without a default, and with a mass and a mean of one.
     default: Floats  # The part that is one; it may have no points.
     chance: float  # Of that default.
-    slopes: Floats  # The body's log slopes.
+    smile: Floats  # The body's.
 
     @classmethod
     def of(cls, curves: Floats) -> "Slice":
@@ -52,7 +57,7 @@ class Slice(NamedTuple):
         chance = cumulative(curves[0], curves[1])[cut] if cut else 0.0
         body = curves[:, cut:].copy()
         maps.standardise(body[0], body[1])
-        return cls(body, curves[:, : cut + bool(cut)], chance, _log_slopes(body))
+        return cls(body, curves[:, : cut + bool(cut)], chance, smile_of(body))
 
 
 class Between(NamedTuple):
@@ -70,19 +75,24 @@ def _default_end(x: Floats, pdf: Floats) -> int:
     height = (x * pdf)[: np.searchsorted(x, 1.0)]
     peak = height[x[: len(height)] < DEFAULT_BELOW].argmax()
     valley = peak + height[peak:].argmin()
-    return int(valley) if height[valley] < VALLEY * min(height[peak], height[valley:].max()) else 0
+    is_deep = height[valley] < VALLEY * min(height[peak], height[valley:].max())
+    return int(valley) if is_deep and height[: valley + 1].argmax() == peak else 0
 
 
-def _log_slopes(curves: Floats) -> Floats:
-    logs = maps.log_quantiles(curves[0], curves[1], NODES)
-    return np.log(np.maximum(logs[1:] - logs[:-1], 1e-12) / (SCORES[1] - SCORES[0]))
+def smile_of(curves: Floats) -> Floats:
+    means = maps.means_below(curves[0], curves[1], _LEVELS)
+    return np.maximum(SCORES - ndtri(np.minimum(means[:-1] / means[-1], 1 - 1e-12)), 1e-6)
 
 
-def central_variance(slopes: Floats) -> float:
-    """The variance of the log price, without the far tails that few quotes reach."""
-    logs = np.zeros(len(SCORES))
-    logs[1:] = np.exp(slopes).cumsum() * (SCORES[1] - SCORES[0])
-    return (_CENTRAL @ logs**2 - (_CENTRAL @ logs) ** 2) / (_CENTRAL @ SCORES**2)
+def central_variance(smile: Floats) -> float:
+    """The total variance near the money, where most quotes are."""
+    return _CENTRAL @ smile**2
+
+
+def _slopes(smile: Floats) -> Floats:
+    """At each score, the step in the log of the mean price from the cell below to that above."""
+    means = np.diff(ndtr(SCORES - smile), prepend=0, append=1) / _CELLS
+    return np.maximum(np.diff(np.log(np.maximum(means, 1e-300))), 1e-9)
 
 
 class Slices:
@@ -99,9 +109,11 @@ class Slices:
         errors: Floats,
         event_days: Sequence[int],
         pooled: bool,
+        may_announce: bool,
     ) -> None:
         self._days, self._curves, self._errors = days, curves, errors
-        self._event_days, self._pooled, self._slices = event_days, pooled, dict[int, Slice]()
+        self._event_days, self._pooled, self._may_announce = event_days, pooled, may_announce
+        self._slices: dict[int, Slice] = {}
 
     def __getitem__(self, index: int) -> Slice:
         if index not in self._slices:
@@ -110,8 +122,10 @@ class Slices:
 
     @cached_property
     def terms(self) -> TermStructure:
-        variances = np.array([central_variance(self[i].slopes) for i in range(len(self._days))])
-        return TermStructure(self._days, variances, 2 * self._errors, self._event_days)
+        variances = np.array([central_variance(self[i].smile) for i in range(len(self._days))])
+        return TermStructure(
+            self._days, variances, 2 * self._errors, self._event_days, self._may_announce
+        )
 
     def at(self, horizon: float) -> Between:
         days = self._days
@@ -120,18 +134,16 @@ class Slices:
         if days[far] == horizon:
             return Between(self._curves(far), far, far, 0.0, 0.0)
         first, second = self[near], self[far]
-        ends = np.array([central_variance(first.slopes), central_variance(second.slopes)])
+        ends = np.array([central_variance(first.smile), central_variance(second.smile)])
         elapsed = (horizon - days[near]) / (days[far] - days[near]) if near < far else 0.0
         variance, error = self._variance(horizon, near, far, elapsed, ends)
         roots, weight = np.sqrt(ends), elapsed
         if abs(roots[1] - roots[0]) > 1e-6 * roots[0]:
             weight = (np.sqrt(variance) - roots[0]) / (roots[1] - roots[0])
-        shape, shape_error = self._shape(
-            horizon, variance, near, far, weight * roots[1] / variance**0.5
-        )
-        slopes = shape + 0.5 * np.log(variance / central_variance(shape))
+        smile, shape_error = self._smile(horizon, variance, near, far, weight)
+        side = np.sign(horizon - days[near]) * (near == far)
         body = _reshaped(
-            first, second, weight, slopes, np.sign(horizon - days[near]) * (near == far)
+            first, second, weight, smile * np.sqrt(variance / central_variance(smile)), side
         )
         hazards = -np.log1p(-np.array([first.chance, second.chance]))
         hazard = (
@@ -164,42 +176,41 @@ class Slices:
             )
         return (max if horizon > days[far] else min)(variance, ends[0]), error
 
-    def _shape(
+    def _smile(
         self, horizon: float, variance: float, near: int, far: int, weight: float
     ) -> tuple[Floats, float]:
-        """The log slopes, up to a constant, and what their error does to the quantiles."""
+        """The smile, up to a factor, and what its error does to the quantiles."""
+        smile = (1 - weight) * self[near].smile + weight * self[far].smile
         if not self._pooled:
-            return (1 - weight) * self[near].slopes + weight * self[far].slopes, 0.0
+            return smile, 0.0
         terms, straight = self.terms, np.zeros(len(self._days))
-        straight[far] = weight
-        straight[near] += 1 - weight
+        straight[far] = weight * np.sqrt(terms.variances[far] / variance)
+        straight[near] += 1 - straight[far]
         days = np.append(self._days, horizon)
         shares = terms.event_shares(days, np.append(terms.variances, variance))
         dilution, humps = event_effects(shares)
         smooth = SHAPE_MEAN**2 + SHAPE_BEND**2 * bells(np.log(days), np.log(days), SHAPE_LENGTH)
         smooth = smooth * np.outer(dilution, dilution) + EVENT_SHAPE**2 * humps @ humps.T
-        slopes = np.array([self[i].slopes for i in range(len(self._days))])
-        shapes = slopes - 0.5 * np.log(terms.variances)[:, None]
-        noises = SHAPE_ROUGHNESS[:, None] ** 2 + np.zeros(len(shapes))
-        regression = Regression.of(smooth[:-1, :-1], noises, shapes[:, _INNER])
+        smiles = np.array([self[i].smile for i in range(len(self._days))])
+        shapes = smiles / np.sqrt(terms.variances)[:, None] - 1
+        noises = np.multiply.outer(SHAPE_ROUGHNESS**2, np.eye(len(shapes)))
+        regression = Regression.of(smooth[:-1, :-1] + noises, shapes[:, _INNER])
         weights, error = regression.through(smooth, straight)
-        # Bending is trusted only as far as the expiries that shape it are alike.
-        unlike = np.abs(weights - straight) @ np.abs(shapes - straight @ shapes)
-        bend = (weights - straight) @ shapes / (1 + (unlike / UNLIKE * 4) ** 4)
-        return straight @ shapes + bend, 0.5 * np.sqrt(error)
+        return np.maximum(1 + weights @ shapes, 0.5 * smile / variance**0.5), np.sqrt(error)
 
 
-def _reshaped(first: Slice, second: Slice, weight: float, slopes: Floats, beyond: float) -> Floats:
-    """The blend of two bodies, stretched toward `slopes` as far as it crosses neither.
+def _reshaped(first: Slice, second: Slice, weight: float, smile: Floats, beyond: float) -> Floats:
+    """The blend of two bodies, stretched toward `smile` as far as it crosses neither.
 
     `beyond` is -1 or 1 if they are the same, and the horizon comes before or after it.
     """
     blend = first.body if beyond else maps.blended(first.body, second.body, weight)
     maps.standardise(blend[0], blend[1])
-    change, shapes = slopes - _log_slopes(blend), second.slopes - first.slopes
-    even = 0.5 * np.log(central_variance(slopes) / central_variance(slopes - change))
-    change = (change - even) / (1 + ((shapes - np.median(shapes)) / UNLIKE) ** 4)
-    change = np.interp(maps.log_odds(blend[0], blend[1]), CELLS, change)
+    own = smile_of(blend)
+    even = 0.5 * np.log(central_variance(smile) / central_variance(own))
+    change = np.log(_slopes(smile) / _slopes(own)) - even
+    change = MOST_STRETCH * np.tanh(change / MOST_STRETCH) * _FADE
+    change = np.interp(maps.log_odds(blend[0], blend[1]), _LEVELS[:-1], change)
     slack = SLACK + max(maps.crossing(first.body, blend), maps.crossing(blend, second.body))
     for share in (1.0, 0.5, 0.25):
         curves = maps.stretched(blend, even + share * change)

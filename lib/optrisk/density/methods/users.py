@@ -40,9 +40,10 @@ def fit(chain: Chains, *, function: Callable[..., Any], reserved: Collection[str
     except (FitError, MemoryError):
         raise
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[1]
-        where = f"{Path(place.filename).name}, line {place.lineno}"
-        raise FitError(f"{type(error).__name__}: {error} ({where})") from error
+        # A function with the wrong arguments is never entered.
+        entered = traceback.extract_tb(error.__traceback__)[1:2]
+        where = "".join(f" ({Path(one.filename).name}, line {one.lineno})" for one in entered)
+        raise FitError(f"{type(error).__name__}: {error}{where}") from error
 
 
 def _checked(answer: Any, chain: Chains, reserved: Collection[str]) -> Fits:

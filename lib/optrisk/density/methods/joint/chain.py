@@ -109,6 +109,9 @@ def average(
     kept, screened = _tally(quotes, fitted, sound)
     if kept < max(FEWEST_QUOTES, LEAST_KEPT * usable):
         return CONTRADICTORY, 1.0, 0
+    flatness = 0.0
     for i in range(len(prices)):
         prices[i] = fitted[i]
-    return FITTED, summarise(modes, weights, (lowest, highest), tail_level, curves, bands), screened
+        flatness += quotes.flatness[i] / usable
+    forward = summarise(modes, weights, (lowest, highest), tail_level, flatness, curves, bands)
+    return FITTED, forward, screened

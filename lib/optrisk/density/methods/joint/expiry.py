@@ -1,18 +1,20 @@
 """One expiry while it is being fitted: its fits alone, and those beside its neighbours."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.chain import likelihood_at
-from optrisk.density.methods.joint.noise import Noise, NoisePrior
+from optrisk.density.methods.joint.chain import FITTED, UNCONVERGED, first_guess, likelihood_at
 from optrisk.density.methods.joint.prior import MIXTURE, SHAPES, SMOOTH, Prior, ceiling_for
 from optrisk.density.methods.joint.screening import ChainTerms, Quotes
 from optrisk.density.methods.joint.search import refit, search
 from optrisk.density.methods.joint.surface_prior import MOST_SHARED_TILT
 
 LEAST_WEIGHT = 0.01  # Of a fit in the average, against the best one's.
+# Beside neighbours, its own fits serve as a start and a yardstick, and two shapes do for that.
+_BRIEF = MIXTURE._replace(most_shapes=np.minimum(MIXTURE.most_shapes, 2))
 # A fit with a wide tilt is a poor start for pooling, unless its log evidence is so much higher.
 _HANDICAPS = np.array([20.0 * (shape.tilt[0] > 3 * MOST_SHARED_TILT) for shape in SHAPES])
 
@@ -28,26 +30,31 @@ class Likelihood(NamedTuple):
 
 
 class Expiry:
-    def __init__(
-        self,
-        quotes: Quotes,
-        terms: ChainTerms,
-        noise_prior: NoisePrior,
-        noise: Noise,
-        total_vol: float,
-    ) -> None:
-        self.quotes, self.terms, self.total_vol = quotes, terms, total_vol
+    """`start` gives fresh quotes, which fitting revises. If `brief`, fewer shapes are fitted."""
+
+    def __init__(self, start: Callable[[], Quotes], terms: ChainTerms, brief: bool) -> None:
+        self._arguments, self._brief = (start, terms), brief
+        self.quotes, self.terms = start(), terms
+        self.code, noise_prior, noise, self.total_vol = first_guess(self.quotes, terms)
+        if self.code != FITTED:
+            return
         self.modes, self.evidence, self.kinds, shapes, noise = search(
-            quotes, terms, MIXTURE, noise_prior, noise, total_vol
+            self.quotes, terms, _BRIEF if brief else MIXTURE, noise_prior, noise, self.total_vol
         )
-        self._count, self._alone = len(self.evidence), (noise_prior, noise)
+        if not np.isfinite(self.evidence.max()):
+            self.code = UNCONVERGED
+        self._count, self._first_noise = len(self.evidence), (noise_prior, noise)
         starts = np.where(self.kinds == SMOOTH, self.evidence - _HANDICAPS[shapes], -np.inf)
-        self._start = int(starts.argmax())
+        self._first = int(starts.argmax())
         self.restart()
+
+    def alone(self) -> "Expiry":
+        """As it would be on a day with no other."""
+        return Expiry(*self._arguments, brief=False) if self._brief else self
 
     def restart(self) -> None:
         """Forget the neighbours."""
-        self.latest, (self.noise_prior, self.noise) = self._start, self._alone
+        self.latest, (self.noise_prior, self.noise) = self._first, self._first_noise
         self.quotes.flatness[:] = 0.0
         self.log_odds = 0.0  # That it follows its neighbours, if it has no point mass.
         self.pooled = 0.0  # The weight of its latest fit, which is then the one beside them.
@@ -60,6 +67,9 @@ class Expiry:
     def likelihood(self) -> Likelihood:
         arguments = self.modes, self.latest, self.quotes, self.noise_prior, self.noise
         return Likelihood(*likelihood_at(*arguments))
+
+    def precisions(self) -> Floats:
+        return self.likelihood().weights
 
     def refit(self, mean: Floats, precision: Floats, log_weight: float) -> float:
         """Fit under this prior, and return the log evidence."""

@@ -5,7 +5,8 @@ integral L of the quantile function is nowhere higher at the later one. Each den
 a smooth factor over the score, which costs most where it moves the prices of tight quotes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -25,11 +26,18 @@ THINNING = 8  # Of the points near a crossing, every so many are constrained, an
 
 
 class Movable:
-    """A density with a mean of one, whose puts at `strikes` cost `weights` to move."""
+    """A density with a mean of one. Moving its puts at `strikes` costs their `precisions` times
+    its `firmness`; few densities move, so those are asked for only then."""
 
-    def __init__(self, curves: Floats, strikes: Floats, weights: Floats) -> None:
-        self.curves = self.original = curves
-        self.strikes, self._weights = strikes, weights
+    def __init__(
+        self, curves: Floats, strikes: Floats, precisions: Callable[[], Floats], firmness: float
+    ) -> None:
+        self.curves = self._original = curves
+        self._strikes, self._precisions, self._firmness = strikes, cache(precisions), firmness
+
+    @property
+    def has_moved(self) -> bool:
+        return self.curves is not self._original
 
     def linearise(self) -> None:
         """The CDF and L at each point, and L's gradient in stretches that cost their squares."""
@@ -40,13 +48,19 @@ class Movable:
         moves = np.vstack([np.zeros(len(KNOTS)), steps.cumsum(axis=0)])
         self.cdf, self.integral = mass.cumsum(), (mass * x).cumsum()
         gradients = ((mass * x)[:, None] * (moves - (mass * x) @ moves)).cumsum(axis=0)
-        of_puts = gradients[np.maximum(np.searchsorted(x, self.strikes) - 1, 0)]
-        cost = STRETCH_PRECISION + (of_puts.T * self._weights) @ of_puts
+        of_puts = gradients[np.maximum(np.searchsorted(x, self._strikes) - 1, 0)]
+        cost = STRETCH_PRECISION + self._firmness * (of_puts.T * self._precisions()) @ of_puts
         root = np.linalg.inv(np.linalg.cholesky(cost)).T
         self.gradients, self.stretches = gradients @ root, hats @ root
 
     def price_changes(self) -> Floats:
-        return _puts(self.curves, self.strikes) - _puts(self.original, self.strikes)
+        return _puts(self.curves, self._strikes) - _puts(self._original, self._strikes)
+
+    def move(self) -> float:
+        """The root mean square of the price changes, in standard errors."""
+        if not self.has_moved:
+            return 0.0
+        return np.sqrt(np.mean(self._precisions() * self.price_changes() ** 2))
 
 
 def _puts(curves: Floats, strikes: Floats) -> Floats:

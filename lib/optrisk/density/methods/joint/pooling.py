@@ -46,7 +46,7 @@ class Sizes(NamedTuple):
     """What the quotes choose of the prior."""
 
     own: float
-    drift: float
+    variances: Floats  # Of the shared weights, but for the shape's.
     shape: Floats  # The shared shape's prior, as a quadratic form.
 
 
@@ -95,9 +95,9 @@ def _likelihood(readings: Readings, own: float) -> Floats:
     return whitened.T @ whitened
 
 
-def _posterior_factor(likelihood: Floats, drifts: int, drift: float, shape: Floats) -> Floats:
+def _posterior_factor(likelihood: Floats, variances: Floats, shape: Floats) -> Floats:
     form, others = likelihood.copy(), np.arange(len(likelihood) - len(shape))
-    form[others, others] += np.where(others < drifts, 1 / drift, 1.0)
+    form[others, others] += 1 / variances
     form[_SHAPE, _SHAPE] += shape
     lower, failed = lapack.dpotrf(form.T, lower=True, overwrite_a=True)
     if failed:
@@ -117,8 +117,9 @@ def sizes_for(readings: Readings, design: Design) -> Sizes:
     for i, own in enumerate(OWN_SIZES):
         likelihood, occam = _likelihood(readings, own), np.log1p(own * readings.own).sum()
         for j, drift in reversed(list(enumerate(DRIFT_SIZES))):
-            lower = _posterior_factor(likelihood, design.drifts, drift, _ANY_SHAPE)
-            evidence[i, j] = _log_integral(lower) - 0.5 * (occam + design.drifts * np.log(drift))
+            variances = np.prod([own, drift] ** design.powers, axis=1)
+            lower = _posterior_factor(likelihood, variances, _ANY_SHAPE)
+            evidence[i, j] = _log_integral(lower) - 0.5 * (occam + np.log(variances).sum())
             if evidence[i, j] == evidence.max():
                 of_shape = lower[_SHAPE, _SHAPE]
             elif evidence[i, j] < evidence[i].max() - HOPELESS:
@@ -128,13 +129,14 @@ def sizes_for(readings: Readings, design: Design) -> Sizes:
     chances = softmax(evidence)
     shapes = np.linalg.cholesky(of_shape @ of_shape.T - _ANY_SHAPE + _EACH_SHAPE)
     shape = _averaged(softmax(SHARED_LOG_WEIGHTS + _log_integral(shapes)))
-    return Sizes(chances.sum(axis=1) @ OWN_SIZES, chances.sum(axis=0) @ DRIFT_SIZES, shape)
+    own, drift = chances.sum(axis=1) @ OWN_SIZES, chances.sum(axis=0) @ DRIFT_SIZES
+    return Sizes(own, np.prod([own, drift] ** design.powers, axis=1), shape)
 
 
 def predictions(readings: Readings, design: Design, sizes: Sizes) -> tuple[Floats, Floats]:
     """The mean and covariance of each expiry's parameters, given all readings but its own."""
     likelihood = _likelihood(readings, sizes.own)
-    lower = _posterior_factor(likelihood, design.drifts, sizes.drift, sizes.shape)
+    lower = _posterior_factor(likelihood, sizes.variances, sizes.shape)
     roots = design.loadings @ lapack.dtrtri(lower[:-1, :-1], lower=True)[0].T
     means, covariances = roots @ lower[-1, :-1], roots @ roots.mT
     # Take its own readings out again.

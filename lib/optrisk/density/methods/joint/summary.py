@@ -45,6 +45,9 @@ NORMAL_95 = 1.6448536269514722
 # Laplace's approximation ignores the noise's uncertainty and the tails' skew. This factor brings
 # coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
 WIDENING = 1.12
+FLAT_NARROWING = (
+    0.25  # Where errors are flat, the likelihood's curvature understates what it knows.
+)
 MASS_WIDENING = 1.3  # Likewise for a fit with a mass, on benchmarks/studies/joint_masses.py.
 # The relative error of the part of a moment that no quoted option pins.
 TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
@@ -199,11 +202,13 @@ def summarise(
     weights: Floats,
     quoted: tuple[float, float],
     tail_level: float,
+    flatness: float,
     curves: Floats,
     bands: Floats,
 ) -> float:
     """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
     metric's, on the scales of `banded_metrics`. Return the forward."""
+    usual = WIDENING - FLAT_NARROWING * flatness
     log_x = common_grid(modes, weights)
     x, pdf, second = np.empty(POINTS), np.zeros(POINTS), np.zeros(POINTS)
     for k in range(POINTS):
@@ -231,7 +236,7 @@ def summarise(
             second[k] += weight * (own[k] ** 2 + body[k] ** 2 * max(variance[k], 0.0))
         values, further = banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
         variance = variances(mode.lower, _metric_gradients(mode.point, of_cdf, values, tail_level))
-        widening = MASS_WIDENING if chance > 0.0 else WIDENING
+        widening = MASS_WIDENING if chance > 0.0 else usual
         of_own = cdf_variances(mode, of_cdf, x, places, body)
         add_to_band(cumulative(x, own), of_own, weight, widening * NORMAL_95, cdf_ends)
         for k in range(len(BANDED)):
@@ -257,7 +262,7 @@ def summarise(
     stretch = forward / (1 + moments(x, pdf)[0])
     for k in range(POINTS):
         deviation = math.sqrt(max(second[k] - pdf[k] ** 2, 0.0))
-        reach = WIDENING * NORMAL_95 * deviation / (3 * pdf[k]) if pdf[k] > 0.0 else 0.0
+        reach = usual * NORMAL_95 * deviation / (3 * pdf[k]) if pdf[k] > 0.0 else 0.0
         x[k] *= stretch
         pdf[k] /= stretch
         # On a cube-root scale, where a positive quantity's error is nearly normal.
@@ -276,7 +281,7 @@ def summarise(
             bands[0, k] = -math.inf if k < VOL and low < math.log(NEAR_ZERO) else low
             bands[1, k] = high
         else:
-            deviation = WIDENING * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
+            deviation = usual * math.sqrt(max(squares[k] - total[k] ** 2, 0.0))
             reach = NORMAL_95 * math.hypot(deviation, further[k])
             bands[0, k], bands[1, k] = values[k] - reach, values[k] + reach
     return forward

@@ -32,18 +32,22 @@ from optrisk.market.tables import DAYS_PER_YEAR
 
 FOLLOWING_LOG_ODDS = 3.0  # That an expiry follows its neighbours, before its quotes are seen.
 OUTLIER_ROUNDS = 3
+MOST_STALE = 0.3  # An expiry with a greater share of stale quotes tells the others nothing.
 FIRST_VARIANCE_ERROR = 0.03  # Of the square of an expiry's first guess at its volatility.
 MASS_DOUBT = 2.0  # Taken off the log odds of a point mass: pooled smooth fits explain more.
 NOISE_QUOTES = 30.0  # How many of an expiry's own quotes the day's noise is worth.
-FLATNESS, FLAT_LOG_ODDS = 0.85, -3.0  # Of flat errors, and their odds against normal ones.
+FLATNESS, FLAT_LOG_ODDS = 0.85, 1.0  # Of flat errors, and their odds: residuals look rounder.
 
 
 def pool(expiries: Sequence[Expiry], event_days: Sequence[int]) -> None:
     """Give each of the `expiries`, by rising maturity, a fit beside the others and its weight."""
     for expiry in expiries:
         expiry.restart()
+    if len(expiries) < 2:
+        return
     smooth = 1 - _mass_chances(expiries)
-    trusted = smooth > 0.5
+    is_sound = np.array([expiry.noise.stale < MOST_STALE for expiry in expiries])
+    trusted = is_sound & (smooth > 0.5)
     if trusted.sum() < 2:
         return
     likelihoods = [expiry.likelihood() for expiry in expiries]
@@ -75,7 +79,7 @@ def _mass_chances(expiries: Sequence[Expiry]) -> Floats:
     smooth = np.array([expiry.log_evidence(SMOOTH) for expiry in expiries])
     for kind in (DEFAULT, OFFER):
         found = np.array([expiry.log_evidence(kind) for expiry in expiries])
-        first = 1 + max(np.flatnonzero(np.isinf(found)), default=-1)
+        first = 1 + int(np.flatnonzero(np.isinf(found)).max(initial=-1))
         if first < len(expiries):
             vols = [one.total_vol / np.sqrt(one.terms.years) for one in expiries[first:]]
             priors = np.array([mass_log_weight(MIXTURE, kind, vol) for vol in vols])

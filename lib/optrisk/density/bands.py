@@ -1,4 +1,6 @@
-"""Bands at a horizon: those of the expiries around it, widened for having no quotes of its own."""
+"""Carry bands over to a density that is made from others, and widen them for what that adds."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -23,7 +25,9 @@ def carried(curves: dict[str, Floats]) -> Floats:
     return np.array([x, pdf, *ratios, cdf - curves["cdf_low"], curves["cdf_high"] - cdf])
 
 
-def banded_curves(rows: Floats, mean: float, error: float, shift: float) -> dict[str, Floats]:
+def banded_curves(
+    rows: Floats, mean: float, error: float = 0.0, shift: float = 0.0
+) -> dict[str, Floats]:
     """Back from `carried` rows with a mean of one, to curves with this `mean`.
 
     `error` is relative to the width of the density, and `shift` to its mean.
@@ -52,7 +56,7 @@ def metric_bands(
     """The bands of `found`, from the metrics of the near and the far expiry of each row."""
     bands = {}
     for name in ("var", "es", "vol", "skew", "kurt"):
-        value, units = _scaled(name, found[name]), [1.0, 1.0]
+        value, units = _scaled(name, found[name]), [np.ones(len(found))] * 2
         if name in ("var", "es"):  # Their errors grow with the width of the density.
             units = [_width(found) / _width(side) for side in sides]
             added = np.hypot(error * np.hypot(value - found["q50"], 0.5 * _width(found)), shift)
@@ -69,8 +73,11 @@ def metric_bands(
 
 
 # To and from the scale on which a metric's error is nearly normal.
-_SCALES = dict.fromkeys(["var", "es"], (np.asarray, lambda loss: np.minimum(loss, 1.0)))
-_SCALES |= {"vol": (np.log, np.exp), "skew": (np.arcsinh, np.sinh), "kurt": (np.log, np.exp)}
+_SCALES: dict[str, tuple[Callable, Callable]] = {
+    **dict.fromkeys(["var", "es"], (np.asarray, lambda loss: np.minimum(loss, 1.0))),
+    **dict.fromkeys(["vol", "kurt"], (np.log, np.exp)),
+    "skew": (np.arcsinh, np.sinh),
+}
 
 
 def _scaled(name: str, values: pd.Series) -> Floats:

@@ -1,0 +1,99 @@
+"""One day's expiries, from their own fits to densities that are pooled and in calendar order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from optrisk.arrays import Floats
+from optrisk.density.bands import banded_curves, carried
+from optrisk.density.methods.joint.chain import CROSSING, FITTED, UNCONVERGED, average
+from optrisk.density.methods.joint.expiry import Expiry
+from optrisk.density.methods.joint.grid import POINTS
+from optrisk.density.methods.joint.order import Movable, put_in_order
+from optrisk.density.methods.joint.summary import BANDED, CURVES, banded_metrics
+from optrisk.density.methods.joint.surface import pool
+from optrisk.density.quantile_maps import standardise
+
+LEAST_POOLED = 0.2  # An expiry that follows its neighbours with a smaller chance is fitted alone.
+# Expiries contradict each other if putting them in order moves one's prices by this many standard
+# errors, in the mean square. The fault is sought among those that move by this share of that.
+MOST_MOVE, SUSPECT_MOVE = 5.0, 0.25
+OUTLIER_WEIGHT = 1e-3  # What the quotes of an outlier count for in that, so that it gives way.
+
+
+@dataclass
+class Result:
+    """One chain's, in units of its first forward."""
+
+    curves: Floats
+    bands: Floats
+    prices: Floats
+    code: int = FITTED
+    forward: float = 1.0
+    screened: int = 0
+    pooled: float = 0.0
+
+    @classmethod
+    def blank(cls, quotes: int, code: int) -> "Result":
+        shapes = (len(CURVES), POINTS), (2, len(BANDED)), quotes
+        curves, bands, prices = (np.full(shape, np.nan) for shape in shapes)
+        return cls(curves, bands, prices, code)
+
+
+def fit_day(
+    expiries: Sequence[Expiry], event_days: Sequence[int], in_order: bool, tail_level: float
+) -> dict[Expiry, Result]:
+    """Pool, average and order. If an expiry contradicts the others, start again without it."""
+    kept = sorted(expiries, key=lambda expiry: expiry.terms.years)
+    refused = dict[Expiry, Result]()
+    while True:
+        pool(kept, event_days)
+        results = {expiry: _averaged(expiry, tail_level) for expiry in kept}
+        fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
+        culprit = _put_in_order(fitted, tail_level) if in_order and len(fitted) > 1 else None
+        if culprit is None:
+            return results | refused
+        kept.remove(culprit)
+        refused[culprit] = Result.blank(len(culprit.quotes.row), CROSSING)
+
+
+def _averaged(expiry: Expiry, tail_level: float) -> Result:
+    if expiry.pooled < LEAST_POOLED and (expiry := expiry.alone()).code != FITTED:
+        return Result.blank(len(expiry.quotes.row), expiry.code)
+    result = Result.blank(len(expiry.quotes.row), FITTED)
+    outputs = result.curves, result.bands, result.prices
+    result.code, result.forward, result.screened = average(
+        expiry.modes, expiry.weights(), expiry.quotes, tail_level, *outputs
+    )
+    is_sound = np.isfinite(result.curves).all() and (np.diff(result.curves[0]) > 0).all()
+    if result.code == FITTED and not is_sound:
+        result.code = UNCONVERGED
+    result.pooled = expiry.pooled
+    return result
+
+
+def _put_in_order(results: dict[Expiry, Result], tail_level: float) -> Expiry | None:
+    """Change the results in place, or else return the expiry that stands in the way."""
+    densities = []
+    for expiry, result in results.items():
+        curves = carried(dict(zip(CURVES, result.curves, strict=True)))
+        strikes = expiry.quotes.strikes[expiry.quotes.row] / standardise(curves[0], curves[1])
+        firmness = OUTLIER_WEIGHT if expiry.log_odds < 0 else 1.0
+        densities.append(Movable(curves, strikes, expiry.precisions, firmness))
+    crossing, moves = put_in_order(densities), np.array([one.move() for one in densities])
+    if len(crossing) or moves.max() > MOST_MOVE:
+        suspects = (
+            [*crossing, *(crossing + 1)]
+            if len(crossing)
+            else np.flatnonzero(moves > SUSPECT_MOVE * moves.max())
+        )
+        expiries = list(results)
+        return expiries[min(suspects, key=lambda i: (expiries[i].log_odds, -moves[i]))]
+    for result, density in zip(results.values(), densities, strict=True):
+        if density.has_moved:
+            result.bands -= banded_metrics(result.curves[0], result.curves[1], tail_level)
+            result.curves[:] = list(banded_curves(density.curves, result.forward).values())
+            result.bands += banded_metrics(result.curves[0], result.curves[1], tail_level)
+            result.prices += result.forward * density.price_changes()
+    return None
