@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import optrisk
+from optrisk.io.source_hash import dependencies
 
 PACKAGE = Path(optrisk.__file__).parent
 # A package imports only those before it.
@@ -64,3 +65,10 @@ def test_no_two_classes_share_a_name():
     classes = (n for tree in TREES.values() for n in tree.body if isinstance(n, ast.ClassDef))
     counts = Counter(node.name for node in classes)
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_the_studys_fits_are_not_rerun_for_pictures_or_interfaces():
+    scripts = (Path(__file__).parents[1] / "scripts/densities").glob("*.py")
+    used = {path.stem for path in dependencies(scripts) if path.parent.name == "density"}
+    assert "fit" in used
+    assert not used & {"fitting", "folder", "many", "plot", "plot_style", "result", "surface"}

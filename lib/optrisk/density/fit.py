@@ -85,7 +85,8 @@ def fit_chains(
     """
     estimator = _estimator(method, tail_level, options)
     if method.fits_surfaces:
-        estimator = partial(estimator, separate=separate, announcements=days_ahead(earnings))
+        surface: dict[str, Any] = {"separate": separate, "announcements": days_ahead(earnings)}
+        estimator = partial(estimator, **surface)
     # A user's function takes one chain, and may not be safe in threads.
     size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
     quotes = with_market(_in_order(quotes), dividends)

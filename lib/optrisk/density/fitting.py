@@ -58,7 +58,8 @@ class Fitting:
     ) -> None:
         if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs > 0):
             raise InputError(f"jobs is a number of threads, such as 4, not {jobs!r}.")
-        given = {f.name: options.pop(f.name) for f in fields(Given) if f.name in options}
+        named = ((field.name, options.pop(field.name, None)) for field in fields(Given))
+        given = {name: value for name, value in named if value is not None}
         self.methods = methods_named(method)
         self.questions = Questions.checked(below=below, above=above, quantile=quantile)
         days = checked_horizons(horizons)  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ from optrisk.errors import InputError
 from optrisk.io.figures import new_figure
 from optrisk.market.tables import CHAIN_KEYS
 
-MOST_CHAINS, MOST_LINES, MOST_RANKED = 12, 6, 50
+MOST_CHAINS, MOST_HISTORIES, MOST_RANKED = 12, 6, 50
 FEWEST_DATES = 10  # For a history to say more than a ranking of several underlyings.
 USUAL_DAYS = 30
 DPI = 110
@@ -66,7 +66,9 @@ def picture(
         return _ranking(material, metric, days)
     if chosen == "fan" and material.metrics["date"].nunique() == 1:
         return _fan_ahead(material.metrics, axis)
-    return _over_time(material, chosen, metric, days, axis)
+    if chosen == "history":
+        return _histories(material, metric, days)
+    return _fan_over_time(material, days, axis, with_history=chosen == "overview")
 
 
 def shown(figure: Figure) -> Figure:
@@ -143,23 +145,33 @@ def _fan_ahead(rows: pd.DataFrame, axis: Axis | None) -> Figure:
     return figure
 
 
-def _over_time(
-    material: Material, kind: str, metric: str | None, days: float | None, axis: Axis | None
+def _fan_over_time(
+    material: Material, days: float | None, axis: Axis | None, with_history: bool
 ) -> Figure:
+    rows, name = _fullest(_one_method(_with_density(_at_horizon(material, days, None))))
+    figure, grid = new_figure(1 + with_history, size=(10.0, 3.6 + 2.4 * with_history), sharex=True)
+    draw_fan(grid[0, 0], rows, "date", axis or "return")
+    if with_history:
+        draw_lines(grid[1, 0], rows, "date", _checked_metric(rows, None))
+    titled(grid[0, 0], f"{name}: risk-neutral, {_horizon_of(rows)}")
+    return figure
+
+
+def _histories(material: Material, metric: str | None, days: float | None) -> Figure:
     rows = _at_horizon(material, days, metric)
-    if kind == "history":
-        metric = _checked_metric(rows, metric)
-        rows = rows.dropna(subset=metric)
-        rows, names = _longest(rows, max(MOST_LINES // rows["method"].nunique(), 1))
-    else:
-        rows, names = _longest(_one_method(_with_density(rows)), 1)
-    panels = 2 if kind == "overview" else 1
-    figure, grid = new_figure(panels, size=(10.0, 1.2 + 2.6 * panels), sharex=True)
-    if kind != "history":
-        draw_fan(grid[0, 0], rows, "date", axis or "return")
-    if kind != "fan":
-        draw_lines(grid[-1, 0], rows, "date", _checked_metric(rows, metric))
-    titled(grid[0, 0], f"{names}: risk-neutral, {_horizon_of(rows)}")
+    metric = _checked_metric(rows, metric)
+    rows = rows.dropna(subset=metric)
+    names = (counts := _row_counts(rows)).nlargest(MOST_HISTORIES).index
+    columns = 2 if len(names) > 3 else 1
+    height = -(-len(names) // columns)
+    figure, grid = new_figure(height, columns, size=(10.0, 1.2 + 2.4 * height))
+    for axes, name in zip(grid.flat, names, strict=False):
+        draw_lines(axes, own := rows[rows["underlying"] == name], "date", metric)
+        titled(axes, f"{plain(name)}: risk-neutral, {_horizon_of(own)}")
+    for unused in grid.flat[len(names) :]:
+        unused.remove()
+    if len(names) < len(counts):
+        figure.suptitle(f"{len(names)} of {len(counts):,} underlyings", size=10)
     return figure
 
 
@@ -223,18 +235,19 @@ def _one_method(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["method"] == (DEFAULT_METHOD if DEFAULT_METHOD in counts else counts.idxmax())]
 
 
-def _longest(rows: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
-    """The underlyings that have most rows, and words for them."""
-    counts = rows["underlying"].value_counts(sort=False).sort_index()
-    names = counts.nlargest(most).index
-    words = plain(names[0]) if len(names) == 1 else f"{len(names)} underlyings"
-    if len(names) < len(counts):
-        words += f" (of {len(counts):,}{' underlyings' if len(names) == 1 else ''})"
-    return rows[rows["underlying"].isin(names)], words
+def _row_counts(rows: pd.DataFrame) -> pd.Series:
+    return rows["underlying"].value_counts(sort=False).sort_index()
+
+
+def _fullest(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The underlying that has most rows, and words for it."""
+    name = (counts := _row_counts(rows)).idxmax()
+    others = f" (one of {len(counts):,} underlyings)" if len(counts) > 1 else ""
+    return rows[rows["underlying"] == name], plain(name) + others
 
 
 def _one_day(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The last date of the underlying that has most rows, by rising maturity, and words for it."""
-    rows, name = _longest(rows, 1)
+    rows, name = _fullest(rows)
     last = rows["date"].max()
     return rows[rows["date"] == last].sort_values("days"), f"{name}, {last:%Y-%m-%d}"

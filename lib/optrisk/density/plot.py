@@ -139,6 +139,7 @@ def _draw_smile(axes: Axes, densities: Sequence[Drawable], colours: Colours) -> 
         sound = quotes[quotes["is_shown"] & quotes["strike"].between(*strikes[[0, -1]])]
         _draw_quotes(axes, sound)
         seen = [*seen[:1], *map(_trimmed, [*seen[1:], sound["mid"].to_numpy()])]
+        seen.append(sound[["bid", "ask"]].median().to_numpy())
     if not len(known := (values := np.concatenate([[], *seen]))[np.isfinite(values)]):
         axes.text(0.5, 0.5, "No implied volatilities", ha="center", transform=axes.transAxes)
         return

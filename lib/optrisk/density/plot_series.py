@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator
 
 from optrisk.density.picture_kinds import Axis
 from optrisk.density.plot_style import BAND, add_legend, in_percent, plain, spot_of, with_quality
+from optrisk.density.registry import colours_of
 from optrisk.io.figures import PALETTE
 
 MOST_MARKED = 40  # Points on a line.
@@ -33,15 +34,13 @@ _OTHERS = {"skew": "Skewness", "kurt": "Kurtosis"}
 
 
 def draw_lines(axes: Axes, rows: pd.DataFrame, along: str, metric: str) -> None:
-    """A metric with its band, and a line for each underlying and method."""
-    keys = [key for key in ("underlying", "method") if rows[key].nunique() > 1]
-    for name, line in rows.sort_values(along).groupby(keys or ["method"], sort=False):
-        style = ".-" if len(line) <= MOST_MARKED else "-"
-        label = ", ".join(map(plain, name))
-        (drawn,) = axes.plot(line[along], line[metric], style, lw=1.2, ms=4, label=label)
+    """One underlying's metric with its band, and a line for each method."""
+    colours = colours_of(rows["method"])
+    for method, line in rows.sort_values(along).groupby("method"):
+        style, colour = ".-" if len(line) <= MOST_MARKED else "-", colours[method]
+        axes.plot(line[along], line[metric], style, color=colour, lw=1.2, ms=4, label=plain(method))
         if (band := _band(line, metric)) is not None:
-            label = "" if rows["underlying"].nunique() > 1 else "90% band"
-            axes.fill_between(line[along], *band, color=drawn.get_color(), label=label, **BAND)
+            axes.fill_between(line[along], *band, color=colour, label="90% band", **BAND)
     axes.set_ylim(_limits(rows, metric))
     _name_metric(axes.yaxis, metric)
     _name_time(axes, along)
@@ -67,7 +66,6 @@ def draw_fan(axes: Axes, rows: pd.DataFrame, along: str, axis: Axis) -> None:
     if axis == "return":
         in_percent(axes.yaxis)
     axes.set_ylabel(f"{axis.capitalize()}, central ranges")
-    axes.margins(x=0)
     _name_time(axes, along)
     where = {"loc": "lower left", "bbox_to_anchor": (1.0, 0.0)} if along == "date" else {}
     add_legend(axes, **where)
@@ -125,11 +123,12 @@ def _name_metric(scale: Scale, metric: str) -> None:
 
 
 def _name_time(axes: Axes, along: str) -> None:
+    axes.margins(x=0.01)
     if along == "days":
         axes.set_xlabel("Days ahead")
         return
     first, last = axes.get_xlim()
-    locator = DayLocator() if last - first < 7 else AutoDateLocator(maxticks=12)
+    locator = DayLocator() if last - first < 7 else AutoDateLocator(minticks=3, maxticks=9)
     axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
 
 

@@ -1,8 +1,7 @@
-"""Fit quotes piece by piece and write the densities, for `optrisk rnd` and the study alike."""
+"""Fit quotes piece by piece and write the densities, for the study."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -23,10 +22,6 @@ _BOTH = pa.unify_schemas([FIRST_METRICS, _FIRST_CURVES, METRIC_SCHEMA, DENSITY_S
 class Outcome:
     metrics: pd.DataFrame
     skipped: pd.DataFrame
-    dropped: Mapping[str, int]  # Quotes, by the paper's filter that took them away.
-    files: list[str] = field(default_factory=list)
-    horizons: pd.DataFrame | None = None
-    events: pd.DataFrame | None = None
 
 
 def fit_and_write(
@@ -46,7 +41,6 @@ def fit_and_write(
     counts. `shared` are further arguments of `fit_chains`.
     """
     metrics, skipped = [], []
-    dropped = {method.name: Counter[str]() for method, _ in methods}
 
     def tables() -> Iterator[pa.Table]:
         for quotes, dividends in pieces:
@@ -55,7 +49,6 @@ def fit_and_write(
                 on_fit(fitted)
                 metrics.append(fitted.metrics)
                 skipped.append(fitted.skipped)
-                dropped[method.name].update(fitted.dropped)
                 if path is None:
                     continue
                 if with_metrics:
@@ -72,7 +65,6 @@ def fit_and_write(
     return Outcome(
         pd.concat(metrics or [pd.DataFrame(columns=METRIC_SCHEMA.names)]),
         pd.concat(skipped or [pd.DataFrame(columns=SKIPPED_COLUMNS)]),
-        max(dropped.values(), key=len),
     )
 
 
