@@ -67,8 +67,8 @@ def draw_fan(axes: Axes, rows: pd.DataFrame, along: str, axis: Axis) -> None:
         in_percent(axes.yaxis)
     axes.set_ylabel(f"{axis.capitalize()}, central ranges")
     _name_time(axes, along)
-    where = {"loc": "lower left", "bbox_to_anchor": (1.0, 0.0)} if along == "date" else {}
-    add_legend(axes, **where)
+    outside = {"bbox_to_anchor": (1.0, 1.0)} if along == "date" else {}
+    add_legend(axes, loc="upper left", **outside)
 
 
 def draw_ranking(axes: Axes, rows: pd.DataFrame, metric: str) -> None:

@@ -18,10 +18,12 @@ WIDEST_RETURN = 1.5  # So that the longest expiry leaves room for the shortest.
 def draw_expiries(left: Axes, right: Axes, densities: Sequence[Drawable], axis: Axis) -> None:
     """By rising maturity. The densities' labels are the smiles' legend too."""
     colours = colormaps["viridis"](np.linspace(0.0, 0.8, len(densities)))
-    unit, origin = (spot_of(densities[0].metrics), 0.0) if axis == "price" else (1.0, 1.0)
-    low, high = shown_returns(densities[len(densities) * 2 // 3 :][:1])
-    limits = (1 + np.array([low, min(high, WIDEST_RETURN)])) * unit - origin
-    for row, (density, colour) in enumerate(zip(densities, colours, strict=True)):
+    # Each expiry of a future has its own spot.
+    units = [spot_of(one.metrics) if axis == "price" else 1.0 for one in densities]
+    origin = 0.0 if axis == "price" else 1.0
+    low, high = shown_returns([densities[long := len(densities) * 2 // 3]])
+    limits = (1 + np.array([low, min(high, WIDEST_RETURN)])) * units[long] - origin
+    for row, (density, unit, colour) in enumerate(zip(densities, units, colours, strict=True)):
         places = density.x * unit - origin
         ridge = row + RIDGE * np.minimum(
             density.pdf / height_shown(density, *shown_returns([density])), 1
