@@ -32,12 +32,11 @@ def bids_and_asks(
 
 
 def draw(rng: np.random.Generator, family: Family) -> tuple[Truth, int]:
-    """A density whose fourth moment the table holds in full, and its days to expiry."""
+    """A density and its days to expiry."""
     while True:
         days = int(rng.choice([7, 14, 30, 60, 120, 250, 500]))
         truth = family(rng, np.exp(rng.uniform(np.log(0.12), np.log(0.6))), days / 365)
-        far = truth.x > truth.quantiles(1 - 1e-7)
-        if truth.mass[far] @ (truth.x[far] - 1) ** 4 < 0.05 * truth.moment(4):
+        if truth.is_whole():
             return truth, days
 
 

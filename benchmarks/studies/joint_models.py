@@ -31,6 +31,11 @@ class Truth:
     def moment(self, power: int) -> float:
         return float(self.mass @ (self.x - 1) ** power)
 
+    def is_whole(self) -> bool:
+        """Whether the table holds the fourth moment in full."""
+        far = self.x > self.quantiles(1 - 1e-7)
+        return self.mass[far] @ (self.x[far] - 1) ** 4 < 0.05 * self.moment(4)
+
 
 def _grid(total_vol: float) -> Floats:
     return np.linspace(-1, 1, POINTS, endpoint=False) * (1.5 + 25 * total_vol)

@@ -33,7 +33,9 @@ def errors(metrics: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
     ]
     for name in banded:
         covered = true[name].between(got[f"{name}_low"], got[f"{name}_high"])
-        table[f"{name} covered"] = covered.astype(float).where(got[f"{name}_low"].notna())
+        table[f"{name} covered"] = covered.astype(float).where(
+            got[f"{name}_low"].notna() & true[name].notna()
+        )
     return table
 
 

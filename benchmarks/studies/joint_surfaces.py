@@ -8,6 +8,8 @@ from scipy.signal import fftconvolve
 
 from benchmarks.studies.joint_families import DATE, MARKETS, described, quoted
 from benchmarks.studies.joint_models import (
+    DESIGN_FAMILIES,
+    OTHER_FAMILIES,
     Family,
     Truth,
     bates,
@@ -92,7 +94,8 @@ def simulate(families: list[Family], each: int, seed: int) -> tuple[pd.DataFrame
                     "horizon": day in HORIZONS,
                     "beyond": day in beyond,
                 }
-                truths.append(about | kinds | described(truth, day, rate))
+                moments = {} if truth.is_whole() else {"skew": np.nan, "kurt": np.nan}
+                truths.append(about | kinds | described(truth, day, rate) | moments)
     earnings = pd.DataFrame(dates, columns=["underlying", "date", "true_move"])
     return pd.concat(chains, ignore_index=True), pd.DataFrame(truths), earnings
 

@@ -1,7 +1,8 @@
-from functools import partial
 
 import pandas as pd
 
+from optrisk.density.method import Method
+from optrisk.density.store import write_fits
 from optrisk.io.storage import read_parquet, write_csv
 from optrisk.market.tables import CHAIN_KEYS
 from optrisk.workflow.fits import days_of, fit_pieces, only_of, shard_quotes
@@ -15,5 +16,8 @@ with job(snakemake) as settings:
     # A method that takes raw quotes sees the sample's days whole, and answers for its chains alone.
     if given.quotes and (keys := [quotes[CHAIN_KEYS].drop_duplicates() for quotes in pieces]):
         chains = pd.concat(keys)
-        pieces, options["keep"] = days_of(chains, given.quotes[0]), partial(only_of, chains)
-    write_csv(fit_pieces(pieces, paid, settings, made.densities, **options).skipped, made.skipped)
+        days = fit_pieces(days_of(chains, given.quotes[0]), paid, settings, **options)
+        fits = (only_of(chains, fitted) for fitted in days)
+    else:
+        fits = fit_pieces(pieces, paid, settings, **options)
+    write_csv(write_fits(fits, Method(**settings["method"]), made.densities), made.skipped)

@@ -12,17 +12,14 @@ with job(snakemake) as settings, parquet_writer(snakemake.output.panel, HORIZON_
     given = snakemake.input
     paid, earnings = (read_parquet(f) if f else None for f in (given.dividends, given.earnings))
     skipped = [pd.DataFrame(columns=[*SKIPPED_COLUMNS, "days"])]
-
-    def measure(fitted):
+    options = {"filters": Filters(**settings["filters"]), "jobs": snakemake.threads}
+    pieces = shard_quotes(given.quotes[0], settings)
+    for fitted in fit_pieces(pieces, paid, settings, earnings=earnings, **options):
         rows, missed = constant_maturity(
             fitted, settings["horizons"], paid, earnings, settings["tail_level"]
         )
         writer.write_table(to_arrow(rows, HORIZON_SCHEMA))
         skipped.extend([fitted.skipped, missed])
-
-    options = {"filters": Filters(**settings["filters"]), "jobs": snakemake.threads}
-    pieces = shard_quotes(given.quotes[0], settings)
-    fit_pieces(pieces, paid, settings, None, on_fit=measure, earnings=earnings, **options)
     rows = pd.concat([some for some in skipped if len(some)] or skipped)
     order = ["date", "underlying", "expiry", "settlement", "days"]
     write_csv(rows.reindex(columns=skipped[0].columns).sort_values(order), snakemake.output.skipped)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from optrisk.arrays import Floats, Ints
+from optrisk.arrays import Bools, Floats, Ints
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Fits:
     # Further columns of the metrics; they replace any of the same name, such as `forward`.
     columns: dict[str, Floats] = field(default_factory=dict)
     curves: dict[str, Floats] = field(default_factory=dict)  # Further arrays on `x`.
+    screened: Bools | None = None  # Whether each quote was set aside.
 
 
 Estimator = Callable[..., Fits]  # It takes `Chains`.

@@ -43,5 +43,6 @@ QUOTE_SCHEMA = pa.schema(
         *_CHAIN,
         *_fields(["type", "style"], _WORD),
         *_fields(["strike", "bid", "ask", "fitted"], _NUMBER),
+        ("screened", pa.bool_()),
     ]
 )

@@ -54,7 +54,7 @@ class Fitted:
     metrics: pd.DataFrame  # A row for each fitted chain; a method may add columns of its own.
     curves: dict[str, list[Floats]]  # `x`, `pdf` and any bands, in the order of `metrics`.
     skipped: pd.DataFrame  # Every other chain, with its reason.
-    quotes: pd.DataFrame  # Those that the method was given, with its price as `fitted`.
+    quotes: pd.DataFrame  # Those that the method was given, with its `fitted` price and `screened`.
     dropped: dict[str, int]  # Quotes that each filter took away.
 
     @property
@@ -135,7 +135,10 @@ def fit_chains(
         metrics=keys[~failed].reset_index(drop=True).join(numbers),
         curves=curves,
         skipped=skipped.sort_values(["date", *CHAIN_KEYS], ignore_index=True),
-        quotes=quotes.assign(fitted=np.concatenate([[], *(part.prices for part in parts)])),
+        quotes=quotes.assign(
+            fitted=np.concatenate([[], *(part.prices for part in parts)]),
+            screened=np.concatenate([[], *(part.screened for part in parts)]).astype(bool),
+        ),
         dropped=dropped,
     )
 
@@ -191,7 +194,7 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
     except FitError as error:
         reason = str(error)
     if len(chains) == 1:
-        return [Fits([reason], prices=np.full(len(chains.strike), np.nan))]
+        return [_measured(chains, Fits([reason]), tail_level)]
     days = chains.day_starts  # A day stays whole, unless it is the one that fails.
     middle = days[len(days) // 2] if len(days) > 2 else len(chains) // 2
     halves = chains.part(0, middle), chains.part(middle, len(chains))
@@ -238,6 +241,9 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
             x, pdf, chains.years, np.column_stack(ends) / chains.spot[:, None]
         )
         columns |= dict(zip(IMPLIED_METRICS, implied.T, strict=True), raw_mass=mass)
+    screened = np.zeros(len(chains.strike), bool) if fits.screened is None else fits.screened
+    if fits.screened is not None:
+        columns["screened"] = np.bincount(chains.chain_of_quote, screened, len(chains))
     columns |= fits.columns
     found = refusals(chains, columns)
     reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]
@@ -246,7 +252,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
         prices = np.where(_succeeded(reasons)[chains.chain_of_quote], fits.prices, np.nan)
         columns["repriced"] = _repriced_share(chains, prices, columns["forward"])
     columns["quality"] = quality_codes(chains, columns)
-    return Fits(reasons, prices=prices, columns=columns, curves=curves)
+    return Fits(reasons, prices=prices, screened=screened, columns=columns, curves=curves)
 
 
 def _repriced_share(chains: Chains, prices: Floats, forward: Floats) -> Floats:

@@ -115,10 +115,7 @@ class Fitting:
                 yield self._part(quotes, method, jobs=self._jobs or cpu_count(), progress=progress)
 
     def _part(self, quotes: pd.DataFrame, method: Method, **how: Any) -> Part:
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1):
-            fitted = self.fit(quotes, method, **how)
+        fitted = self.fit(quotes, method, **how)
         part = {
             "metrics.csv": fitted.metrics,
             "skipped.csv": fitted.skipped,

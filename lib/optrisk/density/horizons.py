@@ -16,10 +16,10 @@ from optrisk.density.columns import DAY_KEYS, EVENT_COLUMNS, HORIZON_KEYS, HORIZ
 from optrisk.density.events import days_ahead, implied_moves
 from optrisk.density.horizon_market import market_between
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
+from optrisk.density.maturities import Found, Maturities
 from optrisk.density.metrics import METRICS, risk_metrics
 from optrisk.density.quality import QUALITIES
 from optrisk.density.quantile_maps import standardise
-from optrisk.density.slices import Between, Slices
 from optrisk.errors import FitError, InputError
 from optrisk.market.conventions import US_INDICES, VOLATILITY_INDICES
 from optrisk.market.tables import DAYS_PER_YEAR
@@ -69,10 +69,10 @@ def at_horizons(
     horizons, ahead = checked_horizons(days), days_ahead(earnings)
     listed, errors = metrics["days"].to_numpy(), _volatility_errors(metrics)
     is_pooled = (metrics["pooled"] > 0).to_numpy()
-    asked, reasons, moves, found = [], [], [], list[Between]()
+    asked, reasons, moves, found = [], [], [], list[Found]()
     for underlying, date, rows in _surfaces(metrics if curves else metrics[:0]):
         event_days = [day for day in ahead(underlying, date) if day <= reach[1] * listed[rows[-1]]]
-        slices = Slices(
+        maturities = Maturities(
             listed[rows],
             partial(_curves_of, curves, rows),
             errors[rows],
@@ -86,13 +86,13 @@ def at_horizons(
             asked.append((rows[0], horizon))
             try:
                 _check_reach(horizon, listed[rows], least, most)
-                between = slices.at(horizon)
-                found.append(between._replace(near=rows[between.near], far=rows[between.far]))
+                one = maturities.at(horizon)
+                found.append(one._replace(near=rows[one.near], far=rows[one.far]))
                 reasons.append("")
             except FitError as error:
                 reasons.append(str(error))
         if event_days:
-            moves += [(rows[0], *move) for move in implied_moves(slices.terms)]
+            moves += [(rows[0], *move) for move in implied_moves(maturities.terms)]
     keys = _keyed(metrics, asked, ["days"])[HORIZON_KEYS]
     failed = np.array(reasons, str) != ""
     events = _keyed(metrics, moves, ["ahead", *EVENT_COLUMNS[-3:]])
@@ -137,7 +137,7 @@ def _keyed(metrics: pd.DataFrame, rows: list[tuple], names: list[str]) -> pd.Dat
 
 def _measured(
     keys: pd.DataFrame,
-    found: list[Between],
+    found: list[Found],
     listed: pd.DataFrame,
     dividends: pd.DataFrame | None,
     tail_level: float,

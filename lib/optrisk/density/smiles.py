@@ -16,21 +16,13 @@ WIDEST, WITHOUT_STRIKES = [0.0005, 0.9995], [0.01, 0.99]  # Quantiles that bound
 
 
 def marked_quotes(density: Drawable) -> pd.DataFrame:
-    """The quotes with `mid`, `is_screened`, `is_outer`, and `is_shown` for a sound outer one.
-
-    The fit counts the quotes that it screened. They are taken to be any crossed ones, and then
-    those furthest from their fitted price, in spreads.
-    """
+    """The quotes with `mid`, `is_screened`, `is_outer`, and `is_shown` for a sound outer one."""
     if density.quotes.empty:
         return pd.DataFrame(columns=["strike", "mid", "is_screened", "is_shown"])
-    quotes = density.quotes.loc[
-        density.quotes["ask"] > 0, ["type", "strike", "bid", "ask", "fitted"]
-    ]
-    quotes = quotes.fillna({"bid": 0.0}).reset_index(drop=True)
-    mid, spread = (quotes["bid"] + quotes["ask"]) / 2, quotes["ask"] - quotes["bid"]
-    scale = spread.where(spread > 0, spread.abs().median() or 1.0)
-    miss = ((quotes["fitted"] - mid).abs() / scale).mask((spread < 0) | (quotes["bid"] < 0), np.inf)
-    is_screened = miss.rank(ascending=False, method="first") <= density.metrics.get("screened", 0)
+    quotes = density.quotes[density.quotes["ask"] > 0].reset_index(drop=True)
+    is_screened = quotes["screened"].astype(bool)
+    quotes = quotes[["type", "strike", "bid", "ask", "fitted"]].fillna({"bid": 0.0})
+    mid = (quotes["bid"] + quotes["ask"]) / 2
     in_money = (quotes["type"] == "C") != (quotes["strike"] >= density.forward)
     # Those in the money say little of volatility, so they stand in only for a side that is absent.
     is_outer = ~in_money | (quotes["type"].nunique() == 1)

@@ -1,6 +1,7 @@
 """What the study's jobs of fits share: one shard of a year's quotes, fitted piece by piece."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import statistics
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from optrisk.density.columns import DAY_KEYS
-from optrisk.density.fit import Fitted
+from optrisk.density.fit import Fitted, fit_chains
 from optrisk.density.method import Method
-from optrisk.density.store import Outcome, fit_and_write
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.market.dividends import expected_dividends
@@ -40,36 +40,23 @@ def fit_pieces(
     pieces: Iterable[pd.DataFrame],
     paid: pd.DataFrame | None,
     settings: Mapping[str, Any],
-    path: PathLike | None,
-    keep: Callable[[Fitted], Fitted] = lambda fitted: fitted,
-    **shared: Any,
-) -> Outcome:
-    """`fit_and_write` with a job's `settings`, and the dividends that those `paid` foretell."""
-    method, offered = Method(**settings["method"]), list[pd.DataFrame]()
-
-    def with_dividends() -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
-        for quotes in filter(len, pieces):
-            dividends = None if paid is None else expected_dividends(paid, quotes)
-            yield with_market(quotes, dividends, futures=settings["futures"]), dividends
-
-    def watched(fitted: Fitted) -> Fitted:
-        if method.is_users:  # It never sees the chains that the market or the filters refuse.
-            offered.append(fitted.quotes[CHAIN_KEYS].drop_duplicates())
-        return keep(fitted)
-
-    outcome = fit_and_write(
-        with_dividends(),
-        [(method, settings["options"])],
-        path,
-        with_metrics=True,
-        keep=watched,
-        tail_level=settings["tail_level"],
-        **shared,
-    )
-    if outcome.metrics.empty and sum(map(len, offered)) >= FAILURES_TO_STOP:
-        reasons = outcome.skipped.merge(pd.concat(offered), on=CHAIN_KEYS)["reason"]
-        raise InputError(f"{method.name} fitted no chain: {reasons.mode()[0]}")
-    return outcome
+    **how: Any,
+) -> Iterator[Fitted]:
+    """Fit each with a job's `settings`, and with the dividends that those `paid` foretell."""
+    method, has_fitted, failures = Method(**settings["method"]), False, list[str]()
+    how |= settings["options"] | {"tail_level": settings["tail_level"]}
+    for quotes in filter(len, pieces):
+        dividends = None if paid is None else expected_dividends(paid, quotes)
+        quotes = with_market(quotes, dividends, futures=settings["futures"])
+        fitted = fit_chains(quotes, method, dividends=dividends, **how)
+        has_fitted |= not fitted.metrics.empty
+        if method.is_users and not has_fitted:
+            # It never sees the chains that the market or the filters refuse.
+            offered = fitted.quotes[CHAIN_KEYS].drop_duplicates()
+            failures += fitted.skipped.merge(offered, on=CHAIN_KEYS)["reason"].tolist()
+        yield fitted
+    if not has_fitted and len(failures) >= FAILURES_TO_STOP:
+        raise InputError(f"{method.name} fitted no chain: {statistics.mode(failures)}")
 
 
 def only_of(chains: pd.DataFrame, fitted: Fitted) -> Fitted:

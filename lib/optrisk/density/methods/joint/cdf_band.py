@@ -21,6 +21,8 @@ from optrisk.density.metrics import cumulative
 from optrisk.pricing.black import norm_cdf, norm_pdf
 
 BEYOND_BAND = 0.05
+# The unknown form of a far tail adds this times the cube of the CDF's log odds to their error.
+TAIL_ERROR = 0.001
 MOST_LOG_ODDS = 12.0  # That a band may add to those of the CDF.
 
 
@@ -49,7 +51,9 @@ def add_to_band(cdf: Floats, variance: Floats, weight: float, reach: float, ends
     own_share = math.log(weight / BEYOND_BAND - 1) / math.log(1 / BEYOND_BAND - 1)
     for k in range(len(cdf)):
         below = min(max(cdf[k], 1e-300), 1 - 1e-15)
-        spread = min(reach * math.sqrt(max(variance[k], 0.0)) / below / (1 - below), MOST_LOG_ODDS)
+        error = math.sqrt(max(variance[k], 0.0)) / below / (1 - below)
+        of_tail = TAIL_ERROR * abs(math.log(below / (1 - below))) ** 3
+        spread = min(reach * math.hypot(error, of_tail), MOST_LOG_ODDS)
         factor, own = math.exp(spread), math.exp(own_share * spread)
         ends[0, k] += weight * below / (below + (1 - below) * factor)
         ends[1, k] += weight * below / (below + (1 - below) / factor)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba.typed import List
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Bools, Floats
 from optrisk.density.methods.joint.compiling import internal
 from optrisk.density.methods.joint.noise import (
     Noise,
@@ -31,6 +31,10 @@ from optrisk.numerics.compiled import kernel
 FEWEST_QUOTES = 4
 MOST_TOTAL_VOL = 4.0
 LEAST_KEPT = 0.5  # The share of usable quotes on which a fit must rest.
+# A pooled fit is one mode. Its curvature overstates what the quotes tell where some may be stale,
+# and understates it where errors are flat. These change its errors, by the share of such quotes.
+STALE_WIDENING, FLAT_NARROWING, MOST_WIDER = 2.2, 0.36, 0.4
+POOLED_NARROWING = 0.12  # The noise is known better from a whole day.
 ROUGH_SPACING = 0.8  # Deviations between the strikes of the first early-exercise premia.
 
 FITTED, NO_FORWARD, TOO_FEW, NO_TIME_VALUE, TOO_VOLATILE = range(5)
@@ -75,15 +79,15 @@ def likelihood_at(
 
 
 @internal
-def _tally(quotes: Quotes, prices: Floats, sound: Floats) -> tuple[int, int]:
-    """How many prices the fit rests on, and how many quotes were corrupt or set aside as stale."""
-    kept = screened = 0
+def _tally(quotes: Quotes, prices: Floats, sound: Floats, screened: Bools) -> int:
+    """How many prices the fit rests on. Mark the quotes that are corrupt or set aside as stale."""
+    kept = 0
     for i in range(len(prices)):
         outside = abs(prices[i] - quotes.mid[i]) > quotes.half_spread[i]
         stale = quotes.kind[i] in (PRICE, UPPER_BOUND) and outside and sound[i] < 0.5
         kept += quotes.kind[i] == PRICE and not stale
-        screened += quotes.kind[i] == CORRUPT or stale
-    return kept, screened
+        screened[i] = quotes.kind[i] == CORRUPT or stale
+    return kept
 
 
 @kernel
@@ -92,12 +96,13 @@ def average(
     weights: Floats,
     quotes: Quotes,
     tail_level: float,
+    pooled: float,
     curves: Floats,
     bands: Floats,
     prices: Floats,
-) -> tuple[int, float, int]:
-    """Fill `curves`, `bands` and `prices`; return the status, the fitted forward over the first,
-    and the number of quotes screened."""
+    screened: Bools,
+) -> tuple[int, float]:
+    """Fill the last four. Return the status, and the fitted forward over the first."""
     usable, lowest, highest = priced_range(quotes)
     fitted, sound = np.zeros(len(prices)), np.zeros(len(prices))
     for index in range(len(modes)):
@@ -106,12 +111,12 @@ def average(
             for i in range(len(prices)):
                 fitted[i] += weights[index] * own[i]
                 sound[i] += weights[index] * modes[index].missed.sound[i]
-    kept, screened = _tally(quotes, fitted, sound)
-    if kept < max(FEWEST_QUOTES, LEAST_KEPT * usable):
-        return CONTRADICTORY, 1.0, 0
-    flatness = 0.0
+    if _tally(quotes, fitted, sound, screened) < max(FEWEST_QUOTES, LEAST_KEPT * usable):
+        return CONTRADICTORY, 1.0
+    wider = 0.0
     for i in range(len(prices)):
         prices[i] = fitted[i]
-        flatness += quotes.flatness[i] / usable
-    forward = summarise(modes, weights, (lowest, highest), tail_level, flatness, curves, bands)
-    return FITTED, forward, screened
+        wider += pooled * (STALE_WIDENING * screened[i] - FLAT_NARROWING * quotes.flatness[i])
+    wider = min(wider / usable - POOLED_NARROWING * pooled, MOST_WIDER)
+    forward = summarise(modes, weights, (lowest, highest), tail_level, pooled, wider, curves, bands)
+    return FITTED, forward

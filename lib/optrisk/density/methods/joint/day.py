@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Bools, Floats
 from optrisk.density.bands import banded_curves, carried
 from optrisk.density.methods.joint.chain import CROSSING, FITTED, UNCONVERGED, average
 from optrisk.density.methods.joint.expiry import Expiry
@@ -18,8 +18,8 @@ from optrisk.density.quantile_maps import standardise
 LEAST_POOLED = 0.2  # An expiry that follows its neighbours with a smaller chance is fitted alone.
 # Expiries contradict each other if putting them in order moves one's prices by this many standard
 # errors, in the mean square. The fault is sought among those that move by this share of that.
-MOST_MOVE, SUSPECT_MOVE = 5.0, 0.25
-OUTLIER_WEIGHT = 1e-3  # What the quotes of an outlier count for in that, so that it gives way.
+MOST_MOVE, SUSPECT_MOVE = 4.0, 0.25
+OUTLIER_WEIGHT = 0.05  # What the quotes of an outlier count for in that, so that it gives way.
 
 
 @dataclass
@@ -29,16 +29,16 @@ class Result:
     curves: Floats
     bands: Floats
     prices: Floats
-    code: int = FITTED
+    screened: Bools
+    code: int
     forward: float = 1.0
-    screened: int = 0
     pooled: float = 0.0
 
     @classmethod
     def blank(cls, quotes: int, code: int) -> "Result":
         shapes = (len(CURVES), POINTS), (2, len(BANDED)), quotes
         curves, bands, prices = (np.full(shape, np.nan) for shape in shapes)
-        return cls(curves, bands, prices, code)
+        return cls(curves, bands, prices, np.zeros(quotes, bool), code)
 
 
 def fit_day(
@@ -62,9 +62,9 @@ def _averaged(expiry: Expiry, tail_level: float) -> Result:
     if expiry.pooled < LEAST_POOLED and (expiry := expiry.alone()).code != FITTED:
         return Result.blank(len(expiry.quotes.row), expiry.code)
     result = Result.blank(len(expiry.quotes.row), FITTED)
-    outputs = result.curves, result.bands, result.prices
-    result.code, result.forward, result.screened = average(
-        expiry.modes, expiry.weights(), expiry.quotes, tail_level, *outputs
+    outputs = result.curves, result.bands, result.prices, result.screened
+    result.code, result.forward = average(
+        expiry.modes, expiry.weights(), expiry.quotes, tail_level, expiry.pooled, *outputs
     )
     is_sound = np.isfinite(result.curves).all() and (np.diff(result.curves[0]) > 0).all()
     if result.code == FITTED and not is_sound:

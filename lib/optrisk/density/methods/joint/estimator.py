@@ -37,7 +37,7 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: Day
         ]
     stacked = {
         name: np.array([getattr(one, name) for one in results])
-        for name in ("curves", "bands", "code", "forward", "screened", "pooled")
+        for name in ("curves", "bands", "code", "forward", "pooled")
     }
     unit = (chains.forward / chains.spot)[:, None]
     factors = unit, 1 / unit, 1 / unit, 1 / unit, 1, 1
@@ -45,7 +45,6 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: Day
     prices = np.concatenate([one.prices for one in results])
     columns = {
         "forward": chains.forward * stacked["forward"],
-        "screened": stacked["screened"],
         "pooled": stacked["pooled"].round(3),
     }
     return Fits(
@@ -53,6 +52,7 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: Day
         x=curves.pop("x"),
         pdf=curves.pop("pdf"),
         prices=prices * (chains.forward * chains.discount)[chains.chain_of_quote],
+        screened=np.concatenate([one.screened for one in results]),
         columns=columns | _band_columns(stacked["bands"], unit, chains.years),
         curves=curves,
     )

@@ -49,9 +49,11 @@ class Movable:
         self.cdf, self.integral = mass.cumsum(), (mass * x).cumsum()
         gradients = ((mass * x)[:, None] * (moves - (mass * x) @ moves)).cumsum(axis=0)
         of_puts = gradients[np.maximum(np.searchsorted(x, self._strikes) - 1, 0)]
-        cost = STRETCH_PRECISION + self._firmness * (of_puts.T * self._precisions()) @ of_puts
-        root = np.linalg.inv(np.linalg.cholesky(cost)).T
+        weighted = self._firmness * of_puts.T * self._precisions()
+        root = np.linalg.inv(np.linalg.cholesky(STRETCH_PRECISION + weighted @ of_puts)).T
         self.gradients, self.stretches = gradients @ root, hats @ root
+        # Steps start from the stretch that takes back what earlier ones did to the quoted prices.
+        self.start = root.T @ weighted @ self.price_changes() if self.has_moved else 0 * KNOTS
 
     def price_changes(self) -> Floats:
         return _puts(self.curves, self._strikes) - _puts(self._original, self._strikes)
@@ -111,7 +113,10 @@ def _step(run: Sequence[Movable]) -> None:
     except RuntimeError:  # They go on crossing, and one of them is then refused.
         return
     solution = (-scale * residual[:-1] / min(residual[-1], -1e-12)).reshape(len(run), -1)
-    factors = [density.stretches @ own for density, own in zip(run, solution, strict=True)]
+    factors = [
+        density.stretches @ (density.start + own)
+        for density, own in zip(run, solution, strict=True)
+    ]
     length = LARGEST_STEP / max(LARGEST_STEP, *(np.abs(own).max() for own in factors))
     for density, own in zip(run, factors, strict=True):
         density.curves = stretched(density.curves, length * own)
@@ -130,4 +135,6 @@ def _constraints(earlier: Movable, later: Movable) -> tuple[Floats, Floats, Floa
     below = np.minimum(places[chosen].astype(int), len(later.cdf) - 2)
     share = (places[chosen] - below)[:, None]
     of_later = (1 - share) * later.gradients[below] + share * later.gradients[below + 1]
-    return (excess + MARGIN * price)[chosen], earlier.gradients[chosen], of_later
+    of_earlier = earlier.gradients[chosen]
+    started = of_later @ later.start - of_earlier @ earlier.start
+    return (excess + MARGIN * price)[chosen] + started, of_earlier, of_later

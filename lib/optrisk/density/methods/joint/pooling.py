@@ -3,6 +3,8 @@
 The expiries meet only in a fixed number of shared weights, so the cost is linear in their number.
 """
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +25,7 @@ from optrisk.density.methods.joint.surface_prior import (
 )
 
 LEAST_INFORMATION = 1e-5  # About a direction, over that of the smallest own part.
-HOPELESS = 6.0  # The log evidence by which a size falls short, beyond which no further is tried.
+HOPELESS = 4.0  # The log evidence by which a size falls short, beyond which no further is tried.
 _OWN_ROOT = np.linalg.cholesky(OWN)
 _OWN_INVERSE_ROOT = np.linalg.inv(_OWN_ROOT)
 _SHAPE = slice(-SHAPE_SIZE - 1, None)  # In a quadratic form: the shared shape, and the constant.
@@ -112,25 +114,32 @@ def _log_integral(lower: Floats) -> Floats:
 
 
 def sizes_for(readings: Readings, design: Design) -> Sizes:
-    """The sizes, and then the shapes, averaged by their evidence."""
-    evidence = np.full((len(OWN_SIZES), len(DRIFT_SIZES)), -np.inf)
-    for i, own in enumerate(OWN_SIZES):
-        likelihood, occam = _likelihood(readings, own), np.log1p(own * readings.own).sum()
-        for j, drift in reversed(list(enumerate(DRIFT_SIZES))):
-            variances = np.prod([own, drift] ** design.powers, axis=1)
-            lower = _posterior_factor(likelihood, variances, _ANY_SHAPE)
-            evidence[i, j] = _log_integral(lower) - 0.5 * (occam + np.log(variances).sum())
-            if evidence[i, j] == evidence.max():
-                of_shape = lower[_SHAPE, _SHAPE]
-            elif evidence[i, j] < evidence[i].max() - HOPELESS:
-                break
-        if evidence[i].max() < evidence.max() - HOPELESS:
-            break
-    chances = softmax(evidence)
+    """The own size, then the drift's, and then the shape: each averaged by its evidence."""
+    likelihood = cache(partial(_likelihood, readings))
+
+    @cache
+    def fit(own: float, drift: float) -> tuple[float, Floats]:
+        variances = np.prod([own, drift] ** design.powers, axis=1)
+        lower = _posterior_factor(likelihood(own), variances, _ANY_SHAPE)
+        occam = np.log1p(own * readings.own).sum() + np.log(variances).sum()
+        return float(_log_integral(lower)) - 0.5 * occam, lower[_SHAPE, _SHAPE]
+
+    best_own, own = _chosen(OWN_SIZES, lambda size: fit(size, DRIFT_SIZES[-2])[0])
+    best_drift, drift = _chosen(DRIFT_SIZES[::-1], lambda size: fit(best_own, size)[0])
+    of_shape = fit(best_own, best_drift)[1]
     shapes = np.linalg.cholesky(of_shape @ of_shape.T - _ANY_SHAPE + _EACH_SHAPE)
     shape = _averaged(softmax(SHARED_LOG_WEIGHTS + _log_integral(shapes)))
-    own, drift = chances.sum(axis=1) @ OWN_SIZES, chances.sum(axis=0) @ DRIFT_SIZES
     return Sizes(own, np.prod([own, drift] ** design.powers, axis=1), shape)
+
+
+def _chosen(sizes: Floats, log_evidence: Callable[[float], float]) -> tuple[float, float]:
+    """The likeliest of `sizes`, and their posterior mean. They are tried in turn."""
+    tried: list[float] = []
+    for size in sizes:
+        tried.append(log_evidence(size))
+        if tried[-1] < max(tried) - HOPELESS:
+            break
+    return sizes[np.argmax(tried)], softmax(tried) @ sizes[: len(tried)]
 
 
 def predictions(readings: Readings, design: Design, sizes: Sizes) -> tuple[Floats, Floats]:

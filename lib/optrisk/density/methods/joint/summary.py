@@ -45,12 +45,12 @@ NORMAL_95 = 1.6448536269514722
 # Laplace's approximation ignores the noise's uncertainty and the tails' skew. This factor brings
 # coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
 WIDENING = 1.12
-FLAT_NARROWING = (
-    0.25  # Where errors are flat, the likelihood's curvature understates what it knows.
-)
 MASS_WIDENING = 1.3  # Likewise for a fit with a mass, on benchmarks/studies/joint_masses.py.
 # The relative error of the part of a moment that no quoted option pins.
 TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
+# In standard deviations: what the splines cannot follow of a quantile. One expiry's bands are wide
+# enough to hold it, but pooled ones may not be.
+SPLINE_ERROR = 0.002
 GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can move a metric.
 NEAR_ZERO = (
     0.02  # Of the forward. No quote tells a default that pays less from one that pays nothing.
@@ -202,13 +202,17 @@ def summarise(
     weights: Floats,
     quoted: tuple[float, float],
     tail_level: float,
-    flatness: float,
+    pooled: float,
+    wider: float,
     curves: Floats,
     bands: Floats,
 ) -> float:
     """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
-    metric's, on the scales of `banded_metrics`. Return the forward."""
-    usual = WIDENING - FLAT_NARROWING * flatness
+    metric's, on the scales of `banded_metrics`. Return the forward.
+
+    `pooled` is the weight of the fit beside other expiries, and `wider` is added to `WIDENING`.
+    """
+    usual = WIDENING + wider
     log_x = common_grid(modes, weights)
     x, pdf, second = np.empty(POINTS), np.zeros(POINTS), np.zeros(POINTS)
     for k in range(POINTS):
@@ -269,7 +273,8 @@ def summarise(
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
     values, further = banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
-    grid_errors = plus(np.zeros(POINTS), NORMAL_95 * further[VAR], pdf)
+    further[VAR] += pooled * SPLINE_ERROR * min(math.exp(values[VOL] - values[VAR]), 1.0)
+    grid_errors = plus(np.zeros(POINTS), NORMAL_95 * further[VAR] * math.exp(values[VAR]), pdf)
     fill_band(cdf_ends, cumulative(x, pdf), grid_errors, curves[4], curves[5])
     for k in range(len(BANDED)):
         if has_mass:

@@ -91,11 +91,11 @@ def _mass_chances(expiries: Sequence[Expiry]) -> Floats:
 def _design(expiries: Sequence[Expiry], event_days: Sequence[int], typical: Floats) -> Design:
     days = np.array([expiry.terms.years * DAYS_PER_YEAR for expiry in expiries])
     variances = np.array([expiry.total_vol**2 for expiry in expiries])
-    shares = np.zeros((len(days), 0))
-    if event_days := [day for day in event_days if day <= days[-1] + 1]:
-        terms = TermStructure(days, variances, np.full(len(days), FIRST_VARIANCE_ERROR), event_days)
-        variances = terms.smoothed()
-        shares = terms.event_shares(days, variances)
+    errors = np.full(len(days), FIRST_VARIANCE_ERROR)
+    ahead = [day for day in event_days if day <= days[-1] + 1]
+    terms = TermStructure(days, variances, errors, ahead, may_announce=True)
+    variances = terms.smoothed()
+    shares = terms.event_shares(days, variances)
     return design_for(days, np.sqrt(variances), shares, typical)
 
 

@@ -78,7 +78,7 @@ OWN = block_diag(
 _SCALE_DRIFT, _TILT_DRIFT = (
     _directions(
         block_diag(
-            scale * _wings(SCALE_KNOTS, (0.012, 0.09, 0.012), 0.9),
+            scale * _wings(SCALE_KNOTS, (0.012, 0.07, 0.012), 0.9),
             tilt * _wings(TILT_KNOTS, (0.0, 0.07, 0.04), 0.5),
         ),
         least=0.012,
