@@ -45,13 +45,14 @@ def sample(name: str, count: int) -> pd.DataFrame:
     return quotes.assign(chain=number // gap)[(number % gap == gap // 2) & (number < gap * count)]
 
 
-def peer_seconds(quotes: pd.DataFrame) -> pd.Series:
-    """oipd's time for each chain that it can fit."""
+def peer_seconds(quotes: pd.DataFrame, surface: bool = False) -> pd.Series:
+    """oipd's time for each `chain` that it can fit, which for a `surface` is a whole day."""
     one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "quotes.csv"
         quotes.to_csv(path, index=False)
         command = [peer_python(), "-I", ROOT / "benchmarks/peers/oipd_timer.py", path]
+        command += ["surface"] * surface
         output = subprocess.check_output(command, env=os.environ | one_thread, text=True)
     return pd.Series(json.loads(output.splitlines()[-1]), dtype=float).dropna()
 
@@ -62,7 +63,7 @@ def measure(name: str, count: int) -> Measurement:
     both = quotes[quotes["chain"].isin(theirs.index)].drop(columns="chain")
     # Ten copies make a batch, so that the cost of a call does not pass for that of a chain.
     copies = pd.concat([both.assign(underlying=both["underlying"] + f".{i}") for i in range(10)])
-    ours = cpu_seconds(lambda: fit_chains(copies, method_named("joint"))) / 10
+    ours = cpu_seconds(lambda: fit_chains(copies, method_named("joint"), separate=True)) / 10
     size = f"{len(theirs)} chains of {Path(name).name}"
     return Measurement("joint fit with bands", size, ours, "oipd 2.0.4", theirs.sum())
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from optrisk.arrays import Floats
-from optrisk.density.columns import CURVES
-from optrisk.density.metrics import cumulative
+from optrisk.density.columns import CURVES, Columns
+from optrisk.density.metrics import NORMAL_95, cumulative
+from optrisk.density.quality import DECILES_APART
 
-NORMAL_95 = ndtri(0.95)
 # What a relative error of the standard deviation, between or beyond expiries, goes with.
 SKEW_ERROR, KURT_ERROR = 2.0, 3.0
 
@@ -51,15 +50,15 @@ def banded_curves(
 
 
 def metric_bands(
-    found: pd.DataFrame, sides: list[pd.DataFrame], weight: Floats, error: Floats, shift: Floats
+    found: Columns, sides: list[Columns], weight: Floats, error: Floats, shift: Floats
 ) -> dict[str, Floats]:
     """The bands of `found`, from the metrics of the near and the far expiry of each row."""
     bands = {}
     for name in ("var", "es", "vol", "skew", "kurt"):
-        value, units = _scaled(name, found[name]), [np.ones(len(found))] * 2
+        value, units = _scaled(name, found[name]), [np.ones(len(weight))] * 2
         if name in ("var", "es"):  # Their errors grow with the width of the density.
             units = [_width(found) / _width(side) for side in sides]
-            added = np.hypot(error * np.hypot(value - found["q50"], 0.5 * _width(found)), shift)
+            added = np.hypot(error * np.hypot(value + found["q50"], 0.5 * _width(found)), shift)
         else:
             added = error * {"vol": 1.0, "skew": SKEW_ERROR, "kurt": KURT_ERROR}[name]
         for end, sign in (("low", -1), ("high", 1)):
@@ -67,7 +66,7 @@ def metric_bands(
                 unit * (_scaled(name, side[f"{name}_{end}"]) - _scaled(name, side[name]))
                 for side, unit in zip(sides, units, strict=True)
             )
-            reach = np.hypot((1 - weight) * near + weight * far, NORMAL_95 * np.asarray(added))
+            reach = np.hypot((1 - weight) * near + weight * far, NORMAL_95 * added)
             bands[f"{name}_{end}"] = _SCALES[name][1](value + sign * reach)
     return bands
 
@@ -80,9 +79,9 @@ _SCALES: dict[str, tuple[Callable, Callable]] = {
 }
 
 
-def _scaled(name: str, values: pd.Series) -> Floats:
-    return _SCALES[name][0](values.to_numpy())
+def _scaled(name: str, values: Floats) -> Floats:
+    return _SCALES[name][0](values)
 
 
-def _width(metrics: pd.DataFrame) -> Floats:
-    return np.maximum((metrics["q90"] - metrics["q10"]).to_numpy() / 2.563, 1e-9)
+def _width(metrics: Columns) -> Floats:
+    return np.maximum((metrics["q90"] - metrics["q10"]) / DECILES_APART, 1e-9)

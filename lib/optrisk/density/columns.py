@@ -1,10 +1,14 @@
 """The keys and columns of the tables of results."""
 
+from typing import Any
+
 import pyarrow as pa
 
 from optrisk.density.implied_metrics import IMPLIED_METRICS
 from optrisk.density.metrics import METRICS
 from optrisk.market.tables import CHAIN_KEYS, SCHEMAS
+
+Columns = dict[str, Any]  # A table as its arrays, which are far quicker than a small frame.
 
 DAY_KEYS = ["underlying", "date"]
 RESULT_KEYS = [*CHAIN_KEYS, "method"]

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from optrisk.density.metrics import NORMAL_95
 from optrisk.density.term_structure import USUAL_EVENT_DEVIATION, TermStructure
 
-NORMAL_95 = 1.6448536269514722
 MOST_DOUBT = 0.5  # A move is given once the quotes have halved the doubt about it.
 
 DaysAhead = Callable[[str, pd.Timestamp], list[int]]

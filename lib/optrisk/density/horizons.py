@@ -4,6 +4,7 @@ They need no quotes, so stored densities serve as well as fresh ones. See docs/s
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,13 +12,21 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats, Ints
-from optrisk.density.bands import NORMAL_95, banded_curves, carried, metric_bands
-from optrisk.density.columns import DAY_KEYS, EVENT_COLUMNS, HORIZON_KEYS, HORIZON_SCHEMA
+from optrisk.density.bands import banded_curves, carried, metric_bands
+from optrisk.density.columns import (
+    DAY_KEYS,
+    EVENT_COLUMNS,
+    HORIZON_KEYS,
+    HORIZON_NUMBERS,
+    HORIZON_SCHEMA,
+    NUMBERS,
+    Columns,
+)
 from optrisk.density.events import days_ahead, implied_moves
 from optrisk.density.horizon_market import market_between
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.maturities import Found, Maturities
-from optrisk.density.metrics import METRICS, risk_metrics
+from optrisk.density.metrics import METRICS, NORMAL_95, risk_metrics
 from optrisk.density.quality import QUALITIES
 from optrisk.density.quantile_maps import standardise
 from optrisk.errors import FitError, InputError
@@ -26,6 +35,9 @@ from optrisk.market.tables import DAYS_PER_YEAR
 
 REACH = (0.5, 2.0)  # The least and greatest horizon, over the first and last expiry's days.
 MOST_HORIZONS = 1_000
+MOST_VOL_ERROR = 0.25
+_INDICES = US_INDICES | VOLATILITY_INDICES
+_USED = [name for name in NUMBERS if name in HORIZON_NUMBERS or name in ("days", "pooled")]
 
 
 @dataclass
@@ -67,8 +79,8 @@ def at_horizons(
 ) -> Horizons:
     """`metrics` and `curves` are one method's fitted chains, row for row, at this `tail_level`."""
     horizons, ahead = checked_horizons(days), days_ahead(earnings)
-    listed, errors = metrics["days"].to_numpy(), _volatility_errors(metrics)
-    is_pooled = (metrics["pooled"] > 0).to_numpy()
+    numbers = {name: metrics[name].to_numpy(float) for name in _USED}
+    listed, errors = numbers["days"], _volatility_errors(numbers)
     asked, reasons, moves, found = [], [], [], list[Found]()
     for underlying, date, rows in _surfaces(metrics if curves else metrics[:0]):
         event_days = [day for day in ahead(underlying, date) if day <= reach[1] * listed[rows[-1]]]
@@ -77,8 +89,8 @@ def at_horizons(
             partial(_curves_of, curves, rows),
             errors[rows],
             event_days,
-            is_pooled[rows].any(),
-            may_announce=underlying not in US_INDICES | VOLATILITY_INDICES,
+            pooled=bool((numbers["pooled"][rows] > 0).any()),
+            may_announce=underlying not in _INDICES,
         )
         # Each expiry of a volatility index is on another future.
         least, most = (1.0, 1.0) if underlying in VOLATILITY_INDICES else reach
@@ -86,22 +98,35 @@ def at_horizons(
             asked.append((rows[0], horizon))
             try:
                 _check_reach(horizon, listed[rows], least, most)
-                one = maturities.at(horizon)
+                one = _sound(maturities, horizon)
                 found.append(one._replace(near=rows[one.near], far=rows[one.far]))
                 reasons.append("")
             except FitError as error:
                 reasons.append(str(error))
         if event_days:
             moves += [(rows[0], *move) for move in implied_moves(maturities.terms)]
-    keys = _keyed(metrics, asked, ["days"])[HORIZON_KEYS]
-    failed = np.array(reasons, str) != ""
+    keys, failed = _keyed(metrics, asked, ["days"]), np.array(reasons, str) != ""
     events = _keyed(metrics, moves, ["ahead", *EVENT_COLUMNS[-3:]])
-    events["earnings_date"] = events["date"] + pd.to_timedelta(events["ahead"], "D")
+    events["earnings_date"] = events["date"] + events["ahead"].astype("timedelta64[D]")
+    given = {name: column[~failed] for name, column in keys.items()}
+    numbers["quality"] = np.array(list(map(list(QUALITIES).index, metrics["quality"].tolist())))
+    measured, found_curves = _measured(given, found, numbers, dividends, tail_level)
+    keys["reason"] = pd.array(reasons, "str")
     return Horizons(
-        *_measured(keys[~failed].reset_index(drop=True), found, metrics, dividends, tail_level),
-        keys.assign(reason=pd.array(reasons, "str"))[failed],
-        events[EVENT_COLUMNS],
+        pd.DataFrame({name: (given | measured)[name] for name in HORIZON_SCHEMA.names}),
+        found_curves,
+        pd.DataFrame({name: keys[name][failed] for name in [*HORIZON_KEYS, "reason"]}),
+        pd.DataFrame({name: events[name] for name in EVENT_COLUMNS}),
     )
+
+
+def _sound(maturities: Maturities, horizon: float) -> Found:
+    """A user's method may give densities of any form, and one of them must not stop a run."""
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        found = maturities.at(horizon)
+        if np.isfinite(found.curves).all() and (np.diff(found.curves[0]) > 0).all():
+            return found
+    raise FitError("the densities of the expiries around it cannot be interpolated")
 
 
 def _curves_of(curves: Mapping[str, Sequence[Floats]], rows: Ints, index: int) -> Floats:
@@ -115,10 +140,10 @@ def _surfaces(metrics: pd.DataFrame) -> Iterator[tuple[str, pd.Timestamp, Ints]]
         yield underlying, date, rows[np.argsort(days[rows], kind="stable")]
 
 
-def _volatility_errors(metrics: pd.DataFrame) -> Floats:
+def _volatility_errors(metrics: Columns) -> Floats:
     """Relative ones, from the band of VaR; zero without it."""
     error = (metrics["var_high"] - metrics["var_low"]) / (2 * NORMAL_95)
-    return (error / (metrics["q90"] - metrics["q10"])).fillna(0.0).clip(upper=0.25).to_numpy()
+    return np.minimum(np.nan_to_num(error / (metrics["q90"] - metrics["q10"])), MOST_VOL_ERROR)
 
 
 def _check_reach(horizon: float, listed: Floats, least: float, most: float) -> None:
@@ -128,56 +153,45 @@ def _check_reach(horizon: float, listed: Floats, least: float, most: float) -> N
         raise FitError(f"the horizon is too far {side} fitted expiry. Choose one nearer to it")
 
 
-def _keyed(metrics: pd.DataFrame, rows: list[tuple], names: list[str]) -> pd.DataFrame:
-    """Rows of a position in `metrics` and further values, under that position's day and method."""
-    table = np.array(rows, float).reshape(-1, 1 + len(names))
-    keys = metrics[[*DAY_KEYS, "method"]].iloc[table[:, 0].astype(int)].reset_index(drop=True)
-    return keys.assign(**dict(zip(names, table[:, 1:].T, strict=True)))
+def _keyed(metrics: pd.DataFrame, rows: list[tuple], names: list[str]) -> Columns:
+    """Rows of a position in `metrics` and further values, with that position's day and method."""
+    positions, *values = np.array(rows, float).reshape(-1, 1 + len(names)).T
+    keys = {name: metrics[name].array.take(positions.astype(int)) for name in [*DAY_KEYS, "method"]}
+    return keys | dict(zip(names, values, strict=True))
 
 
 def _measured(
-    keys: pd.DataFrame,
+    keys: Columns,
     found: list[Found],
-    listed: pd.DataFrame,
+    listed: Columns,
     dividends: pd.DataFrame | None,
     tail_level: float,
-) -> tuple[pd.DataFrame, dict[str, list[Floats]]]:
-    near_rows, far_rows, weight, error = np.array([one[1:] for one in found]).reshape(-1, 4).T
-    near, far = (
-        listed.iloc[rows.astype(int)].reset_index(drop=True) for rows in (near_rows, far_rows)
-    )
-    market = market_between(keys, near, far, dividends)
-    growth, shift, years = (
-        market.pop("growth"),
-        market.pop("shift"),
-        keys[["days"]].to_numpy(copy=True) / DAYS_PER_YEAR,
-    )
-    strikes = {
-        name: (1 - weight) * near[name].to_numpy() + weight * far[name].to_numpy()
-        for name in ("lowest_strike", "highest_strike")
-    }
-    quoted = np.column_stack(list(strikes.values())) / market["spot"][:, None]
-    curves, table = (
-        dict[str, list[Floats]](),
-        np.empty((len(found), len(METRICS + IMPLIED_METRICS))),
-    )
+) -> tuple[Columns, dict[str, list[Floats]]]:
+    """The metrics and curves at each horizon. In `listed`, `quality` is a place in `QUALITIES`."""
+    *sides, weight, error = np.array([one[1:] for one in found]).reshape(-1, 4).T
+    near, far = ({name: listed[name][rows.astype(int)] for name in listed} for rows in sides)
+    columns = market_between(keys, near, far, dividends)
+    for name in ("lowest_strike", "highest_strike"):
+        columns[name] = (1 - weight) * near[name] + weight * far[name]
+    quoted = np.column_stack([columns["lowest_strike"], columns["highest_strike"]])
+    quoted /= columns["spot"][:, None]
+    curves: dict[str, list[Floats]] = {}
+    table = np.empty((len(found), len(METRICS + IMPLIED_METRICS)))
     for row, one in enumerate(found):
         standardise(one.curves[0], one.curves[1])
-        own = banded_curves(one.curves, growth[row], one.error, shift[row])
+        own = banded_curves(one.curves, columns["growth"][row], one.error, columns["shift"][row])
         for name, values in own.items():
             curves.setdefault(name, []).append(values)
-        density = own["x"][None], own["pdf"][None], years[row]
+        density = own["x"][None], own["pdf"][None], keys["days"][row, None] / DAYS_PER_YEAR
         table[row, : len(METRICS)] = risk_metrics(*density, tail_level)
         table[row, len(METRICS) :] = implied_metrics(*density, quoted[row, None])
-    measured = pd.DataFrame(table, columns=METRICS + IMPLIED_METRICS)
-    ranks = [side["quality"].map(list(QUALITIES).index).to_numpy(int) for side in (near, far)]
-    further = {
-        "quotes": near["quotes"] + far["quotes"] * (near_rows != far_rows),
+    columns |= dict(zip(METRICS + IMPLIED_METRICS, table.T, strict=True))
+    with np.errstate(all="ignore"):  # An undetermined moment's band may be endless.
+        columns |= metric_bands(columns, [near, far], weight, error, columns["shift"])
+    worst = np.minimum(near["quality"], far["quality"]).astype(int)
+    return columns | {
+        "quotes": near["quotes"] + far["quotes"] * (sides[0] != sides[1]),
         "near_days": near["days"],
         "far_days": far["days"],
-        "quality": pd.array(np.array(list(QUALITIES))[np.minimum(*ranks)], "str"),
-    }
-    with np.errstate(all="ignore"):  # An undetermined moment's band may be endless.
-        bands = metric_bands(measured, [near, far], weight, error, shift)
-    columns = pd.DataFrame(market | strikes | bands | further)
-    return pd.concat([keys, measured, columns], axis=1)[HORIZON_SCHEMA.names], curves
+        "quality": pd.array(np.array(list(QUALITIES))[worst], "str"),
+    }, curves

@@ -105,7 +105,7 @@ class Maturities:
         return Found(curves, end, end, 0.0, np.hypot(error, smile_error))
 
     def _weights(self, near: int, far: int, share: float) -> Floats:
-        return np.bincount([near, far], [1 - share, share], len(self._days))
+        return np.bincount([near, far], [1 - share, share], len(self._days)).astype(float)
 
     def _smile(
         self, horizon: float, variance: float, near: int, far: int, share: float

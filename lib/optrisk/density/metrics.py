@@ -9,6 +9,7 @@ from optrisk.numerics.compiled import kernel
 
 DECILES = [f"q{level}" for level in range(10, 100, 10)]
 METRICS = ["mean", "vol", "skew", "kurt", "var", "es", "lpm", "upm", "avar", *DECILES]
+NORMAL_95 = 1.6448536269514722  # A 90% band reaches so many standard errors.
 _COUNT = len(METRICS)
 
 

@@ -1,6 +1,6 @@
 """One day's expiries, from their own fits to densities that are pooled and in calendar order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,9 @@ from optrisk.density.quantile_maps import standardise
 
 LEAST_POOLED = 0.2  # An expiry that follows its neighbours with a smaller chance is fitted alone.
 # Expiries contradict each other if putting them in order moves one's prices by this many standard
-# errors, in the mean square. The fault is sought among those that move by this share of that.
-MOST_MOVE, SUSPECT_MOVE = 4.0, 0.25
+# errors, in the mean square.
+MOST_MOVE = 4.0
+NEIGHBOURS, VOL_SCATTER = 4, 0.03  # How far a sound log volatility may lie from so many others.
 OUTLIER_WEIGHT = 0.05  # What the quotes of an outlier count for in that, so that it gives way.
 
 
@@ -82,14 +83,11 @@ def _put_in_order(results: dict[Expiry, Result], tail_level: float) -> Expiry | 
         firmness = OUTLIER_WEIGHT if expiry.log_odds < 0 else 1.0
         densities.append(Movable(curves, strikes, expiry.precisions, firmness))
     crossing, moves = put_in_order(densities), np.array([one.move() for one in densities])
-    if len(crossing) or moves.max() > MOST_MOVE:
-        suspects = (
-            [*crossing, *(crossing + 1)]
-            if len(crossing)
-            else np.flatnonzero(moves > SUSPECT_MOVE * moves.max())
-        )
-        expiries = list(results)
-        return expiries[min(suspects, key=lambda i: (expiries[i].log_odds, -moves[i]))]
+    if len(crossing):
+        return _least_credible(list(results), [*crossing, *(crossing + 1)])
+    if moves.max() > MOST_MOVE:
+        around = np.abs(np.arange(len(moves)) - moves.argmax()) <= 1
+        return _least_credible(list(results), np.flatnonzero(around & (moves > 0)))
     for result, density in zip(results.values(), densities, strict=True):
         if density.has_moved:
             result.bands -= banded_metrics(result.curves[0], result.curves[1], tail_level)
@@ -97,3 +95,16 @@ def _put_in_order(results: dict[Expiry, Result], tail_level: float) -> Expiry | 
             result.bands += banded_metrics(result.curves[0], result.curves[1], tail_level)
             result.prices += result.forward * density.price_changes()
     return None
+
+
+def _least_credible(expiries: list[Expiry], suspects: Iterable[int]) -> Expiry:
+    """One gross error spoils every prediction, so each is also held to the median volatility."""
+    vols = np.log([expiry.total_vol / np.sqrt(expiry.terms.years) for expiry in expiries])
+
+    def credit(i: int) -> float:
+        nearest = np.argsort(np.abs(np.arange(len(vols)) - i), kind="stable")[: 1 + NEIGHBOURS]
+        return (
+            min(expiries[i].log_odds, 0) - ((vols[i] - np.median(vols[nearest])) / VOL_SCATTER) ** 2
+        )
+
+    return expiries[min(suspects, key=credit)]

@@ -38,10 +38,9 @@ from optrisk.density.methods.joint.model import (
     put_derivatives,
 )
 from optrisk.density.methods.joint.solver import Mode, Point
-from optrisk.density.metrics import cumulative, expected_shortfall, moments, quantile
+from optrisk.density.metrics import NORMAL_95, cumulative, expected_shortfall, moments, quantile
 
 BAND_LEVELS = 0.05, 0.95
-NORMAL_95 = 1.6448536269514722
 # Laplace's approximation ignores the noise's uncertainty and the tails' skew. This factor brings
 # coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
 WIDENING = 1.12
