@@ -53,6 +53,11 @@ def test_probabilities_match_the_closed_form(truth, fitted):
         (lambda d: d.prob_between(ret=(-0.2, 5)), "percentage"),
         (lambda d: d.prob_below(price=-0.2), "use ret="),
         (lambda d: d.prob_above(price=0.2), "use ret="),
+        (lambda d: d.prob_above(price=1.1), "share of the spot"),
+        (lambda d: d.prob_between(price=(0.9, 1.1)), "share of the spot"),
+        (lambda d: d.price(1.05, "C"), "share of the spot"),
+        (lambda d: d.var(0.95), "give 0.05"),
+        (lambda d: d.es([0.05, 0.975]), "give 0.025"),
         (lambda d: d.prob_below(ret="20%"), "is a number"),
         (lambda d: d.prob_below(), "either price="),
         (lambda d: d.prob_below(price=120, ret=-0.2), "either price="),
@@ -76,6 +81,23 @@ def test_a_small_price_is_not_taken_for_a_return_and_an_axis_of_returns_is_taken
         currency.prob_below(0.66)
     for axis in (currency.x - 1, np.linspace(-1, 3), [-math.inf, math.inf]):
         assert currency.cdf(axis)[[0, -1]] == pytest.approx([0, 1])
+
+
+def test_a_return_is_not_taken_for_the_price_of_a_cheap_stock():
+    cheap = LOGNORMAL.density(spot=8.0)
+    with pytest.raises(InputError, match="use ret="):
+        cheap.prob_above(price=0.2)
+    assert cheap.prob_between(price=(0.2, 8)) == pytest.approx(LOGNORMAL.cdf(SPOT), abs=1e-5)
+    penny = LOGNORMAL.density(spot=0.25)
+    assert penny.prob_below(price=0.2) == pytest.approx(LOGNORMAL.cdf(0.8 * SPOT), abs=1e-5)
+
+
+def test_a_listed_strike_has_a_price_however_low():
+    density = replace(LOGNORMAL.density(), quotes=pd.DataFrame({"strike": [0.5, 150.0]}))
+    assert density.price(0.5, "C") == pytest.approx(DISCOUNT * (FORWARD - 0.5))
+    assert density.digital(0.5, "C") == pytest.approx(DISCOUNT)
+    with pytest.raises(InputError, match="looks like a return"):
+        density.price(0.2, "C")
 
 
 def with_band(density, shift):

@@ -141,6 +141,7 @@ def test_what_cannot_be_tested_says_why(prices):
         ((pd.concat([densities] * 2), prices), InputError, "same keys"),
         ((densities, prices.assign(underlying="Z")), InputError, "same tickers"),
         ((densities, prices.assign(close=0.0)), InputError, "not positive"),
+        ((densities, prices.assign(close=prices["close"] ** 0.5)), InputError, "move apart"),
         ((densities, futures), InputError, "several spots"),
     ]:
         with pytest.raises(error, match=message):

@@ -187,6 +187,9 @@ def test_keys_must_leave_one_density(fits):
         fits.density(underlying="NA")
     with pytest.raises(FitError, match="too far after"):
         fits.density(underlying="NA", method="joint", days=900)
+    for ask in (fits.density, fits.plot):
+        with pytest.raises(InputError, match="one horizon"):
+            ask(underlying="NA", method="joint", days=[30, 60])
     with pytest.raises(FitError, match=r"skipped:\s+1  expiry outside"):
         fits.density(underlying="NA", method="spline", expiry="2020-01-20")
     assert "16 in .skipped" in repr(fits)
@@ -223,7 +226,7 @@ def test_the_first_releases_folder_loads_whole_and_saves_again(tmp_path):
             old.density(method="joint", days=30)
 
 
-def test_evaluate_takes_the_results_at_horizons_or_expiries():
+def test_evaluate_takes_the_results_at_horizons_or_expiries(tmp_path):
     dates = pd.date_range("2021-01-06", periods=15, freq="35D")
     spots = 100 * np.exp(np.random.default_rng(0).normal(0, 0.06, 15).cumsum())
     quotes = stack(
@@ -232,7 +235,8 @@ def test_evaluate_takes_the_results_at_horizons_or_expiries():
     )
     fits = fit_densities(quotes, horizons=35)
     law = lognorm(0.2 * np.sqrt(35 / 365), scale=np.exp(0.03 * 35 / 365))
-    for days, tested in ((None, 35), (30, 30)):
-        judged = evaluate(fits, quotes, days=days).forecasts
+    fits.save(tmp_path)
+    for source, days, tested in ((fits, None, 35), (fits, 30, 30), (str(tmp_path), None, 35)):
+        judged = evaluate(source, quotes, days=days).forecasts
         assert set(judged["days"]) == {tested}
         assert judged["pit"].to_numpy() == pytest.approx(law.cdf(spots[1:] / spots[:-1]), abs=5e-3)

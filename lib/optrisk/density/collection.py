@@ -29,6 +29,7 @@ from optrisk.density.registry import method_named
 from optrisk.density.result import Density
 from optrisk.density.surface import Surface
 from optrisk.density.terms import Terms
+from optrisk.density.units import one_horizon
 from optrisk.errors import FitError, InputError
 from optrisk.io.atomic import PathLike, atomic
 from optrisk.io.storage import write_csv
@@ -101,7 +102,7 @@ class DensitySet:
         if keys.get("days") is None or keys.get("expiry") is not None:
             rows = self._rows(keys, [*RESULT_KEYS, "days"])
             return self._densities_of(_only(rows, RESULT_KEYS, "density"))[0]
-        days = keys.pop("days")
+        days = one_horizon(keys.pop("days"))
         surface = self.surface(**keys)
         day = surface.metrics[SURFACE_KEYS].head(1)
         stored = self.horizons[self.horizons["days"] == days].merge(day)

@@ -1,5 +1,6 @@
 """`evaluate`: how well a set of densities forecast what then happened."""
 
+import os
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -12,6 +13,7 @@ from optrisk.arrays import Floats
 from optrisk.density import forecasts
 from optrisk.density.chances import return_quantiles
 from optrisk.density.collection import DensitySet
+from optrisk.density.many import read_densities
 from optrisk.density.pit import CLIP, uniformity_tests
 from optrisk.density.power_utility import estimate_risk_aversion
 from optrisk.density.realised import read_closes, read_settlements
@@ -49,7 +51,7 @@ class Evaluation:
 
 
 def evaluate(
-    densities: DensitySet | pd.DataFrame,
+    densities: DensitySet | pd.DataFrame | PathLike,
     prices: pd.DataFrame | PathLike,
     *,
     days: float | None = None,
@@ -58,8 +60,8 @@ def evaluate(
     """Test densities against realised prices, without overlap, and estimate the risk aversion.
 
     Args:
-        densities: What `fit_densities` or `read_densities` returns. Its horizons are tested if it
-            has any, unless `days` is none of them. Or a frame with `underlying, date, method`, then
+        densities: What `fit_densities` returns, or its folder. Its horizons are tested if it has
+            any, unless `days` is none of them. Or a frame with `underlying, date, method`, then
             `expiry` or a horizon's `days`, the list columns `x` and `pdf`, and any metrics.
         prices: `underlying, date, close`, with `split_factor`, `adj_close` or `ret` if there are
             splits. Quotes serve too, by their `spot`.
@@ -70,6 +72,8 @@ def evaluate(
         InputError: A table is wrong.
         InsufficientData: No underlying has enough forecasts.
     """
+    if isinstance(densities, str | os.PathLike):
+        densities = read_densities(densities)
     if isinstance(densities, DensitySet):
         stored = densities.horizons["days"].unique().tolist()
         has_horizon = bool(stored) if days is None else days in stored
@@ -152,6 +156,7 @@ def _spot_over_close(rows: pd.DataFrame, closes: pd.Series) -> pd.Series:
     """If later splits have rescaled the closes, the given spot is taken to be the close."""
     spot, gap = (rows.reindex(columns=[name])[name].astype(float) for name in ("spot", "spot_gap"))
     ratio = spot / closes.reindex(forecasts.day_keys(rows)).to_numpy()
+    _check_rescaled(rows, ratio / (1 + gap.fillna(0.0)))
     ratio = ratio.where((ratio - 1).abs() < SAME_UNITS)
     typical = (ratio / (1 + gap.fillna(0.0)) - 1).groupby(rows["underlying"]).median()
     if len(off := typical[typical.abs() > ADJUSTED]):
@@ -160,6 +165,19 @@ def _spot_over_close(rows: pd.DataFrame, closes: pd.Series) -> pd.Series:
             "the closes of the same asset, not adjusted for dividends."
         )
     return ratio.fillna(1 + gap.fillna(0.0))
+
+
+def _check_rescaled(rows: pd.DataFrame, spot_over_close: pd.Series) -> None:
+    """Closes in other units than the spots must still move with them, from month to month."""
+    months = [rows["underlying"], rows["date"].dt.to_period("M")]
+    ratios = spot_over_close.groupby(months).median().dropna()
+    is_rescaled = (ratios - 1).abs().groupby("underlying").median() >= SAME_UNITS
+    drift = ratios.groupby("underlying").pct_change().abs().groupby("underlying").median()
+    if len(off := drift[is_rescaled & (drift > ADJUSTED)]):
+        raise InputError(
+            f"The closes of {off.index[0]} are far from its spots, and move apart from them by "
+            f"{off.iloc[0]:.1%} in a typical month. Give the closes of the same asset."
+        )
 
 
 def _chosen(candidates: pd.DataFrame) -> pd.DataFrame:

@@ -10,13 +10,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from optrisk.density.columns import DAY_KEYS
-from optrisk.density.horizons import checked_horizons
 from optrisk.density.picture_kinds import Axis, ChainKind, Kind
 from optrisk.density.plot import plot_chains
 from optrisk.density.plot_series import draw_fan, draw_lines, draw_ranking, first_chance
 from optrisk.density.plot_style import Drawable, check_choice, plain, titled
 from optrisk.density.plot_surface import draw_expiries
 from optrisk.density.registry import DEFAULT_METHOD, method_named
+from optrisk.density.units import one_horizon
 from optrisk.errors import InputError
 from optrisk.io.figures import new_figure
 from optrisk.market.tables import CHAIN_KEYS
@@ -46,7 +46,7 @@ def picture(
     check_choice("kind", kind or "fit", Kind)
     check_choice("axis", axis or "return", Axis)
     if days is not None:
-        checked_horizons([days])
+        days = one_horizon(days)
     if "days" not in (rows := material.metrics):  # Version 0.1.0 stored none.
         material = material._replace(
             metrics=rows.assign(days=(rows["expiry"] - rows["date"]).dt.days)

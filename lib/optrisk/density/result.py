@@ -18,7 +18,7 @@ from optrisk.density.fit import Fitted
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.picture_kinds import Axis, ChainKind
 from optrisk.density.registry import method_named
-from optrisk.density.units import checked_prices, checked_returns
+from optrisk.density.units import checked_prices, checked_returns, checked_strikes
 from optrisk.density.valuation import Exercise, Valuation
 from optrisk.errors import FitError, InputError
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR
@@ -185,7 +185,10 @@ class Density:
         name, pair = _one_of(price, ret)
         if not hasattr(pair, "__len__") or len(pair) != 2:
             raise InputError(f"prob_between takes a pair, {name}=(lower, upper), not {pair!r}.")
-        lower, upper = np.broadcast_arrays(*(self._returns(**{name: end}) for end in pair))
+        if name == "ret":
+            lower, upper = np.broadcast_arrays(*(self._returns(ret=end) for end in pair))
+        else:  # Together, since an ordinary upper price shows that a tiny lower one is a price too.
+            lower, upper = map(np.asarray, self._returns(price=np.broadcast_arrays(*pair)))
         if (lower > upper).any():
             raise InputError(f"In {name}=(lower, upper), the lower end must come first.")
         return self._answer(chances.probabilities_between, lower, upper, band=band)
@@ -201,11 +204,11 @@ class Density:
 
     def var(self, level: ArrayLike | None = None) -> Any:
         """Value at risk, as a positive loss; by default at the fit's `tail_level`."""
-        return -self.quantile(self.tail_level if level is None else level)
+        return -self.quantile(self._tail_levels(level))
 
     def es(self, level: ArrayLike | None = None) -> Any:
         """Expected shortfall: the mean loss in the worst `level`, or `tail_level`, of outcomes."""
-        levels = chances.checked_levels(self.tail_level if level is None else level)
+        levels = self._tail_levels(level)
         grid = *self._grid(), risk.cumulative(*self._grid())
         return _shaped([risk.expected_shortfall(*grid, each) for each in levels.flat], levels)
 
@@ -264,7 +267,7 @@ class Density:
     def digital(self, strike: ArrayLike, type: ArrayLike) -> Any:
         """Today's price of one unit, paid if the price ends above (C) or below (P) the strike."""
         strikes, is_call = self._contracts(strike, type)
-        below = self.prob_below(price=strikes)
+        below = self._answer(chances.probabilities_below, np.asarray(strikes / self.spot - 1.0))
         return _shaped(self.discount * np.where(is_call, 1 - below, below), strikes)
 
     def real_world(self, *, risk_aversion: float) -> "Density":
@@ -329,7 +332,16 @@ class Density:
         (name, given), grid = _one_of(price, ret), self._grid()
         if name == "ret":
             return checked_returns(given, *grid)
-        return np.asarray(checked_prices(given, self._spot()) / self.spot - 1.0)
+        return np.asarray(checked_prices(given, *grid, self._spot()) / self.spot - 1.0)
+
+    def _tail_levels(self, level: ArrayLike | None) -> Floats:
+        levels = chances.checked_levels(self.tail_level if level is None else level)
+        if (levels > 0.5).any():
+            raise InputError(
+                f"The level of VaR and ES is the tail's probability, at most 0.5. For a confidence "
+                f"of {100 * levels.max():g}%, give {1 - levels.max():g}."
+            )
+        return levels
 
     def _answer(self, function: Callable, *points: Floats, band: bool = False) -> Any:
         self._grid()
@@ -344,7 +356,8 @@ class Density:
 
     def _contracts(self, strike: ArrayLike, type: ArrayLike) -> tuple[Floats, Bools]:
         self._risk_neutral_grid()
-        strikes, types = checked_prices(strike, self._spot()), np.asarray(type)
+        listed = self.quotes["strike"].to_numpy() if len(self.quotes) else []
+        strikes, types = checked_strikes(strike, self._spot(), listed), np.asarray(type)
         if not (np.isfinite(strikes) & (strikes > 0)).all():
             raise InputError(f"A strike is a positive price, not {strike!r}.")
         if unknown := [str(each) for each in types.flat if str(each).lower() not in _IS_CALL]:
