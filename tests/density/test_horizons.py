@@ -156,3 +156,51 @@ def test_a_band_carries_the_doubt_about_an_announcement_without_a_date():
     for days in (22, 30, 100, 125):
         density = surface.at(days)
         assert density.var_low < -NEWS.quantile(days, 0.1) < density.var_high
+
+
+def is_covered(process, density):
+    return density.var_low < -process.quantile(round(density.days), 0.1) < density.var_high
+
+
+def test_the_next_announcement_is_taken_to_recur():
+    surface = fit_surface(NEWS.quotes(), earnings=NEWS.earnings()[:1])
+    assert all(is_covered(NEWS, surface.at(days)) for days in (100, 125, 182))
+    assert len(surface.events) == 1
+
+
+def test_two_dates_for_one_announcement_are_refused():
+    dates = pd.DataFrame({"date": ["2021-03-28", "2021-03-30"]})
+    with pytest.raises(InputError, match="MADEUP on both 2021-03-28 and 2021-03-30"):
+        fit_surface(NEWS.quotes(), earnings=dates)
+
+
+def with_vols(vols):
+    """Lognormal expiries, each at its own volatility."""
+    return pd.concat(Process(vol).quotes([days]) for days, vol in vols.items())
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_bands_hold_a_steeply_inverted_term_structure(separate):
+    def vol(days):  # The variance reverts from 0.8² to 0.2², with a half-life of a month.
+        return np.sqrt(0.04 + 0.6 * -np.expm1(-days / 43) * 43 / days)
+
+    surface = fit_surface(
+        with_vols({days: vol(days) for days in (16, 107, 317)}), separate=separate
+    )
+    assert all(is_covered(Process(vol(days)), surface.at(days)) for days in (30, 60, 182, 500))
+
+
+def test_a_horizon_on_futures_lies_between_its_neighbours_and_not_far_beyond_them():
+    quotes = with_vols({20: 0.6, 50: 0.7, 80: 0.95, 110: 0.45}).drop(columns="dividend_yield")
+    surface = fit_surface(quotes, futures=True)
+    density = surface.at(65)
+    assert 0.7 < density.atm_vol < 0.95
+    assert density.vol_high > 1.1 * density.vol_low
+    with pytest.raises(FitError, match="too far after"):
+        surface.at(150)
+
+
+def test_an_outlier_does_not_bend_the_horizons_away_from_it():
+    quotes = pd.concat([CRASHES.quotes((16, 44, 72, 135)), Process(0.6).quotes([226])])
+    surface = fit_surface(quotes)
+    assert max(CRASHES.decile_error(surface.at(days)) for days in (30, 91)) < 0.4

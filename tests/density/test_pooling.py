@@ -147,3 +147,25 @@ def test_errors_are_taken_to_be_flat_only_where_they_are(monkeypatch, flat, leas
     chosen = np.mean(list(map(errors, range(5))))
     monkeypatch.setattr("optrisk.density.methods.joint.surface.FLATNESS", 0.0)
     assert least < chosen / np.mean(list(map(errors, range(5)))) < most
+
+
+def test_a_stale_first_expiry_does_not_move_the_days_spot():
+    quotes = CRASHES.quotes().assign(underlying="SPX")
+    quotes.loc[is_expiry(quotes, 16), ["strike", "bid", "ask"]] *= 1.04
+    surface = fit_surface(quotes)
+    assert (surface.metrics["spot"] == 100).all()
+    assert CRASHES.decile_error(surface.at(91)) < 0.4
+
+
+def test_a_fixed_cash_offer_is_fitted_at_every_expiry_and_never_extrapolated():
+    class Takeover(Process):
+        def parts(self, days):
+            offer = 1.08 * np.exp(-0.03 * days / 365)
+            means = np.array([offer, (1 - 0.8 * offer) / 0.2])
+            return np.array([0.8, 0.2]), means, np.array([0.003, 0.15])
+
+    surface = fit_surface(Takeover().quotes([30, 60, 90, 150], strikes=30, reach=3, spread=0.01))
+    assert surface.skipped.empty
+    assert surface.at(45).quantile(0.6) == pytest.approx(0.08, abs=0.003)
+    with pytest.raises(FitError, match="spike"):
+        surface.at(200)

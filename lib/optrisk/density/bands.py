@@ -12,6 +12,7 @@ from optrisk.density.quality import DECILES_APART
 
 # What a relative error of the standard deviation, between or beyond expiries, goes with.
 SKEW_ERROR, KURT_ERROR = 2.0, 3.0
+CORRELATION = 0.5  # Of the errors of two adjacent expiries.
 
 
 def carried(curves: dict[str, Floats]) -> Floats:
@@ -53,7 +54,7 @@ def metric_bands(
     found: Columns, sides: list[Columns], weight: Floats, error: Floats, shift: Floats
 ) -> dict[str, Floats]:
     """The bands of `found`, from the metrics of the near and the far expiry of each row."""
-    bands = {}
+    bands, averaging = {}, np.sqrt(1 - 2 * (1 - CORRELATION) * weight * (1 - weight))
     for name in ("var", "es", "vol", "skew", "kurt"):
         value, units = _scaled(name, found[name]), [np.ones(len(weight))] * 2
         if name in ("var", "es"):  # Their errors grow with the width of the density.
@@ -66,7 +67,7 @@ def metric_bands(
                 unit * (_scaled(name, side[f"{name}_{end}"]) - _scaled(name, side[name]))
                 for side, unit in zip(sides, units, strict=True)
             )
-            reach = np.hypot((1 - weight) * near + weight * far, NORMAL_95 * added)
+            reach = np.hypot(averaging * ((1 - weight) * near + weight * far), NORMAL_95 * added)
             bands[f"{name}_{end}"] = _SCALES[name][1](value + sign * reach)
     return bands
 

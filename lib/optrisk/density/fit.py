@@ -24,7 +24,7 @@ from optrisk.density.columns import (
     RESULT_KEYS,
     SKIPPED_COLUMNS,
 )
-from optrisk.density.events import days_ahead
+from optrisk.density.events import announcements_ahead
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
@@ -85,7 +85,7 @@ def fit_chains(
     """
     estimator = _estimator(method, tail_level, options)
     if method.fits_surfaces:
-        surface: dict[str, Any] = {"separate": separate, "announcements": days_ahead(earnings)}
+        surface: dict[str, Any] = {"separate": separate, "ahead": announcements_ahead(earnings)}
         estimator = partial(estimator, **surface)
     # A user's function takes one chain, and may not be safe in threads.
     size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
@@ -226,6 +226,7 @@ def _with_doubts(chains: Chains, estimator: Estimator) -> Fits:
 def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     """Normalise the densities, add their metrics, and fail any that is not finite."""
     columns = {name: getattr(chains, name) for name in ("forward", "discount", "spot", "spot_gap")}
+    columns["futures"] = chains.own_future
     columns["days"] = (chains.years * DAYS_PER_YEAR).round(6)
     columns["quotes"] = np.bincount(chains.chain_of_quote, chains.ask > 0, len(chains))
     strikes = np.where(chains.bid > 0, chains.strike, np.nan)

@@ -22,7 +22,7 @@ from optrisk.density.columns import (
     NUMBERS,
     Columns,
 )
-from optrisk.density.events import days_ahead, implied_moves
+from optrisk.density.events import announcements_ahead, implied_moves
 from optrisk.density.horizon_market import market_between
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.maturities import Found, Maturities
@@ -30,14 +30,16 @@ from optrisk.density.metrics import METRICS, NORMAL_95, risk_metrics
 from optrisk.density.quality import QUALITIES
 from optrisk.density.quantile_maps import standardise
 from optrisk.errors import FitError, InputError
-from optrisk.market.conventions import US_INDICES, VOLATILITY_INDICES
+from optrisk.market.conventions import VOLATILITY_INDICES
 from optrisk.market.tables import DAYS_PER_YEAR
 
 REACH = (0.5, 2.0)  # The least and greatest horizon, over the first and last expiry's days.
+FUTURES_REACH = (0.8, 1.25)
 MOST_HORIZONS = 1_000
 MOST_VOL_ERROR = 0.25
-_INDICES = US_INDICES | VOLATILITY_INDICES
-_USED = [name for name in NUMBERS if name in HORIZON_NUMBERS or name in ("days", "pooled")]
+_USED = [
+    name for name in NUMBERS if name in HORIZON_NUMBERS or name in ("days", "pooled", "futures")
+]
 
 
 @dataclass
@@ -75,25 +77,26 @@ def at_horizons(
     earnings: pd.DataFrame | None = None,
     dividends: pd.DataFrame | None = None,
     tail_level: float = 0.1,
-    reach: Sequence[float] = REACH,
+    reach: Sequence[float] | None = None,
 ) -> Horizons:
-    """`metrics` and `curves` are one method's fitted chains, row for row, at this `tail_level`."""
-    horizons, ahead = checked_horizons(days), days_ahead(earnings)
+    """`metrics` and `curves` are one method's fitted chains, row for row, at this `tail_level`.
+
+    `reach` takes the place of `REACH`.
+    """
+    horizons, ahead = checked_horizons(days), announcements_ahead(earnings)
     numbers = {name: metrics[name].to_numpy(float) for name in _USED}
     listed, errors = numbers["days"], _volatility_errors(numbers)
     asked, reasons, moves, found = [], [], [], list[Found]()
     for underlying, date, rows in _surfaces(metrics if curves else metrics[:0]):
-        event_days = [day for day in ahead(underlying, date) if day <= reach[1] * listed[rows[-1]]]
-        maturities = Maturities(
-            listed[rows],
-            partial(_curves_of, curves, rows),
-            errors[rows],
-            event_days,
-            pooled=bool((numbers["pooled"][rows] > 0).any()),
-            may_announce=underlying not in _INDICES,
-        )
-        # Each expiry of a volatility index is on another future.
-        least, most = (1.0, 1.0) if underlying in VOLATILITY_INDICES else reach
+        is_future = bool(numbers["futures"][rows[0]])
+        announcements = ahead(underlying, date, is_future)
+        # The variances of different futures lie on no common curve.
+        pooled = (numbers["pooled"][rows] > 0) & (not is_future)
+        own = partial(_curves_of, curves, rows)
+        maturities = Maturities(listed[rows], own, errors[rows], announcements, pooled)
+        least, most = reach or (FUTURES_REACH if is_future else REACH)
+        if underlying in VOLATILITY_INDICES:  # Nor do its forwards follow from a carry.
+            least = most = 1.0
         for horizon in horizons:
             asked.append((rows[0], horizon))
             try:
@@ -103,7 +106,7 @@ def at_horizons(
                 reasons.append("")
             except FitError as error:
                 reasons.append(str(error))
-        if event_days:
+        if announcements.days:
             moves += [(rows[0], *move) for move in implied_moves(maturities.terms)]
     keys, failed = _keyed(metrics, asked, ["days"]), np.array(reasons, str) != ""
     events = _keyed(metrics, moves, ["ahead", *EVENT_COLUMNS[-3:]])

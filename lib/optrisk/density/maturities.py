@@ -1,15 +1,18 @@
 """One day's densities of an underlying, and the variance and smile that they imply at a horizon."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Bools, Floats
+from optrisk.density.events import Announcements
 from optrisk.density.slices import SCORES, Slice, between, beyond, central_variance
-from optrisk.density.term_structure import Regression, TermStructure, bells, event_effects
+from optrisk.density.term_structure import TermStructure, event_effects
 from optrisk.errors import FitError
+from optrisk.numerics.gaussian_process import Regression, bells
 
 # A smile over its level is a Gaussian process in log maturity, which announcements dilute and add
 # humps to. These are its deviations, and its length.
@@ -19,7 +22,9 @@ _INNER = np.abs(SCORES) < 2
 # Relative errors of the volatility, for each unit of log maturity: between two expiries that were
 # fitted alone, beyond one such, and beyond pooled ones.
 STRAIGHT_ERROR, BEYOND_ERROR, POOLED_BEYOND_ERROR = 0.04, 0.1, 0.05
-MOST_ERROR = 0.2
+SLOPE_ERROR = 0.3  # A further one, for each unit by which two neighbours' log variances differ.
+OUTLIER_ERROR, MOST_ERROR = 0.15, 0.2
+SPIKE = 2.0  # Of a density's peak, times its total volatility. A normal's is 0.4.
 
 
 class Found(NamedTuple):
@@ -35,8 +40,8 @@ class Found(NamedTuple):
 class Maturities:
     """The densities `curves(i)` at rising `days`, whose volatilities have the relative `errors`.
 
-    If they are `pooled`, they lie on a smooth surface, and all of them shape a horizon. Otherwise
-    only the two around it do. `event_days` and `may_announce` are those of `TermStructure`.
+    Those that are `pooled` lie on a smooth surface, and all of them shape a horizon. If none is,
+    only the two around it do.
     """
 
     def __init__(
@@ -44,12 +49,13 @@ class Maturities:
         days: Floats,
         curves: Callable[[int], Floats],
         errors: Floats,
-        event_days: Sequence[int],
-        pooled: bool,
-        may_announce: bool,
+        announcements: Announcements,
+        pooled: Bools,
     ) -> None:
-        self._days, self._curves, self._errors = days, curves, errors
-        self._event_days, self._pooled, self._may_announce = event_days, pooled, may_announce
+        self._days, self._curves, self._announcements = days, curves, announcements
+        self._pooled, self._is_outlier = pooled.any(), pooled.any() & ~pooled
+        self._errors = np.maximum(errors, OUTLIER_ERROR * self._is_outlier)
+        self._has_curve = self._pooled or bool(announcements.days)
         self._slice = cache(lambda index: Slice.of(curves(index)))
 
     @cached_property
@@ -59,8 +65,7 @@ class Maturities:
     @cached_property
     def terms(self) -> TermStructure:
         variances = np.array(list(map(central_variance, self._smiles)))
-        events = self._event_days, self._may_announce
-        return TermStructure(self._days, variances, 2 * self._errors, *events)
+        return TermStructure(self._days, variances, 2 * self._errors, *self._announcements)
 
     def at(self, horizon: float) -> Found:
         far = min(int(np.searchsorted(self._days, horizon)), len(self._days) - 1)
@@ -74,24 +79,33 @@ class Maturities:
         days, first, second = self._days, self._slice(near), self._slice(far)
         elapsed = (horizon - days[near]) / (days[far] - days[near])
         ends = np.array([central_variance(first.smile), central_variance(second.smile)])
-        if self._pooled or self._event_days:
+        variance, error = ends @ [1 - elapsed, elapsed], 0.0
+        if self._has_curve:
             variance, error = self.terms.at(horizon, self._weights(near, far, elapsed))
             variance, error = np.clip(variance, ends.min(), ends.max()), error / 2
-        else:
-            variance = ends @ [1 - elapsed, elapsed]
-            error = STRAIGHT_ERROR * np.log(days[far] / days[near]) * (elapsed - elapsed**2) ** 0.5
+        if not self._has_curve or self._is_outlier[[near, far]].any():
+            # A straight line misses by more where the two volatilities differ.
+            gap, rates = elapsed * (1 - elapsed), np.log(ends / days[[near, far]])
+            of_slope = SLOPE_ERROR * np.ptp(rates) * gap * (days[far] - days[near]) / horizon
+            error = math.hypot(
+                error, of_slope, STRAIGHT_ERROR * np.log(days[far] / days[near]) * gap**0.5
+            )
         roots, root = np.sqrt(ends), np.sqrt(variance)
         weight = elapsed if np.ptp(roots) < 1e-6 * root else (root - roots[0]) / np.diff(roots)[0]
         smile, smile_error = self._smile(horizon, variance, near, far, weight * roots[1] / root)
         hazard = first.hazard + elapsed * (second.hazard - first.hazard)
-        error = np.hypot(min(error, np.ptp(ends) / variance), smile_error)
+        error = np.hypot(error, smile_error)
         return Found(between(first, second, weight, smile, hazard), near, far, weight, error)
 
     def _beyond(self, horizon: float, end: int) -> Found:
         nearest, ratio = self._slice(end), horizon / self._days[end]
         own = central_variance(nearest.smile)
-        variance, error = own * ratio, BEYOND_ERROR * abs(np.log(ratio))
-        if self._pooled or self._event_days:
+        if nearest.body[1].max() * np.sqrt(own) > SPIKE:
+            raise FitError(
+                "the nearest expiry has a spike, such as a takeover's offer, that does not spread "
+                "with time. Choose a horizon between two expiries"
+            )
+        if self._has_curve:
             variance, of_curve = self.terms.at(horizon, ratio * self._weights(end, end, 0.0))
             error = np.hypot(of_curve / 2, POOLED_BEYOND_ERROR * np.log(ratio))
             if not (variance > 0 and error < MOST_ERROR):
@@ -99,10 +113,23 @@ class Maturities:
                     "the fitted expiries leave its volatility too uncertain. Choose a horizon "
                     "between two of them"
                 )
+        else:
+            variance, slope = own * ratio, np.hypot(BEYOND_ERROR, self._slope(end))
+            error = slope * abs(np.log(ratio))
         variance = max(variance, own) if ratio > 1 else min(variance, own)
         smile, smile_error = self._smile(horizon, variance, end, end, 0.0)
         curves = beyond(nearest, smile, nearest.hazard * ratio)
         return Found(curves, end, end, 0.0, np.hypot(error, smile_error))
+
+    def _slope(self, end: int) -> float:
+        """Of log volatility in log maturity, from an end to the expiry next to it."""
+        pair = [end, end - 1 if end else min(1, len(self._days) - 1)]
+        variances = [central_variance(self._slice(index).smile) for index in pair]
+        return (
+            0.5
+            * np.ptp(np.log(variances / self._days[pair]))
+            / max(np.ptp(np.log(self._days[pair])), 0.5)
+        )
 
     def _weights(self, near: int, far: int, share: float) -> Floats:
         return np.bincount([near, far], [1 - share, share], len(self._days)).astype(float)
@@ -123,8 +150,9 @@ class Maturities:
             smooth = SHAPE_MEAN**2 + SHAPE_BEND**2 * bells(np.log(days), np.log(days), SHAPE_LENGTH)
             smooth = smooth * np.outer(dilution, dilution) + EVENT_SHAPE**2 * humps @ humps.T
             bends = self._smiles / np.sqrt(variances)[:, None] - 1
-            noises = np.multiply.outer(SHAPE_ROUGHNESS**2, np.eye(len(bends)))
-            regression = Regression.of(smooth[:-1, :-1] + noises, bends[:, _INNER])
-            weights, error = regression.through(smooth, self._weights(near, far, share))
-            shape = np.maximum(1 + weights @ bends, 0.5 * shape)
+            noises = SHAPE_ROUGHNESS[:, None] ** 2 + OUTLIER_ERROR**2 * self._is_outlier
+            regression = Regression(smooth[:-1, :-1], noises, bends[:, _INNER])
+            weights, left = regression.through(smooth, self._weights(near, far, share))
+            shape = np.maximum(1 + regression.chances @ weights @ bends, 0.5 * shape)
+            error = regression.chances @ left
         return shape * np.sqrt(variance / central_variance(shape)), np.sqrt(error)

@@ -20,7 +20,7 @@ class Method:
     has_density: bool = True
     # True: it screens quotes itself, needs no sample filters, and takes `tail_level` for bands.
     takes_raw_quotes: bool = False
-    # True: it is given whole days, and takes `separate` and `announcements`.
+    # True: it is given whole days, and takes `separate` and `ahead`.
     fits_surfaces: bool = False
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats
@@ -61,6 +62,8 @@ class Surface:
         """The density so many calendar days ahead. Raises `FitError` if that is too far out."""
         if not self._fitted.curves:
             raise FitError(f"Method {self.metrics['method'][0]} gives moments only, not a density.")
+        if np.ndim(days):
+            raise InputError(f"`at` takes one horizon, such as 30, not {days}.")
         found = self._horizons([days])
         if found.metrics.empty:
             listed = self.metrics["days"]

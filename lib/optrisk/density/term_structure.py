@@ -1,4 +1,7 @@
-"""Total variance as a function of maturity: a smooth curve, plus a step at each announcement."""
+"""Total variance as a function of maturity: a smooth curve, plus a step at each announcement.
+
+Variances are counted here in ordinary days' worth, and a rate is a total variance over its days.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,23 +10,25 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from optrisk.arrays import Floats
+from optrisk.numerics.gaussian_process import Regression, bells
 
-# Variances are counted in ordinary days' worth. A day's is a Gaussian process in log maturity.
-BEND, BEND_LENGTH = 0.3, 2.0
+# The rate is a Gaussian process in log maturity. Its deviation is usually the first of these, and
+# in a crisis the second.
+BENDS, BEND_CHANCES, BEND_LENGTH = np.array([0.3, 1.2]), np.array([0.85, 0.15]), 2.0
 # Each day's variance also differs from that curve, by one of these standard deviations. The first
 # days do so as much as `WEEKEND` others, since they may or may not hold one.
 ROUGHNESS, WEEKEND = np.array([0.004, 0.015, 0.05, 0.15, 0.4, 1.0]), 10.0
 STRAY = 0.01  # A relative error of each expiry's variance, for each unit of that roughness.
-# An announcement's variance, and how far one differs from the next.
+# An announcement's variance, and the share by which one differs from the next.
 USUAL_EVENT, USUAL_EVENT_DEVIATION, EVENT_SCATTER = 15.0, 60.0, 0.2
+MOST_REACH = 2.0  # Times the last expiry's days. Later announcements are left out.
 MOST_EVENT_SHARE = 0.95
-# Announcements that nobody listed come a quarter apart, give or take some days.
-QUARTER, QUARTER_SCATTER, UNLISTED_DEVIATION, UNLISTED_LOG_ODDS = 91, 5.0, 15.0, -1.0
+# Announcements that nobody listed come a quarter apart, give or take some days. With no date at
+# all, their size is half-normal, and these are the odds that there are any.
+QUARTER, QUARTER_SCATTER, UNLISTED_DEVIATION, UNLISTED_LOG_ODDS = 91, 5.0, 20.0, -0.5
 
-
-def bells(first: Floats, second: Floats, length: float) -> Floats:
-    """Squared-exponential correlations."""
-    return np.exp(-0.5 * (np.subtract.outer(first, second) / length) ** 2)
+_BEND, _ROUGHNESS = (grid.ravel() for grid in np.meshgrid(BENDS, ROUGHNESS))
+_LOG_PRIOR = np.log(np.tile(BEND_CHANCES, len(ROUGHNESS)))
 
 
 def event_effects(shares: Floats) -> tuple[Floats, Floats]:
@@ -33,53 +38,47 @@ def event_effects(shares: Floats) -> tuple[Floats, Floats]:
     return (1 - shares.sum(axis=1)) ** 1.5, humps
 
 
-class Regression(NamedTuple):
-    """A Gaussian process, averaged over how rough its observations may be."""
+def _chances_before(days: Floats, due: Floats, is_guessed: Floats) -> Floats:
+    """That an announcement (last axis) has been made by the close of a maturity's day."""
+    closes = np.ceil(days - 0.5)[:, None] + 0.5
+    return (due > 0) * ndtr((closes - due) / (1e-3 + QUARTER_SCATTER * is_guessed))
 
-    inverses: Floats  # Of the observations' covariance, for each roughness.
-    log_evidence: Floats
+
+class Schedule(NamedTuple):
+    """Announcements, by the day whose close first reflects them."""
+
+    due: Floats
+    is_guessed: Floats  # One where it only continues the listed ones, and may not come at all.
+    size: float = USUAL_EVENT
+
+    def counts(self, days: Floats) -> Floats:
+        return _chances_before(days, self.due, self.is_guessed)
+
+    @property
+    def covariance(self) -> Floats:
+        own = EVENT_SCATTER**2 * np.eye(len(self.due)) + np.outer(self.is_guessed, self.is_guessed)
+        return USUAL_EVENT_DEVIATION**2 + self.size**2 * own
+
+
+class Unlisted(NamedTuple):
+    """Quarterly announcements without a date: by kind of curve, and by the day of the first."""
+
     chances: Floats
+    sizes: Floats
+    squares: Floats  # The mean of the squared size.
+    quarters: int
 
-    @classmethod
-    def of(cls, covariances: Floats, values: Floats) -> "Regression":
-        """`values` may be a table, whose columns then count as one observation between them."""
-        inverses, columns = np.linalg.inv(covariances), values.reshape(len(values), -1)
-        misfit = (columns * (inverses @ columns)).sum(axis=(1, 2)) / columns.shape[1]
-        log_evidence = -0.5 * (misfit + np.linalg.slogdet(covariances)[1])
-        odds = np.exp(log_evidence - log_evidence.max())
-        return cls(np.asarray(inverses, float), log_evidence, odds / odds.sum())
-
-    def weights(self, cross: Floats) -> Floats:
-        """Of the observations, in the prediction of whatever has these covariances with them."""
-        return cross @ (self.inverses.T @ self.chances)
-
-    def through(self, smooth: Floats, straight: Floats) -> tuple[Floats, float]:
-        """Weights that predict the last point of `smooth`, and the variance of its smooth part.
-
-        What the smooth part leaves of the observations is carried over with the weights `straight`,
-        so that the prediction passes through them.
-        """
-        contrast = np.append(-straight, 1.0)
-        cross = contrast @ smooth
-        weights = self.weights(cross[:-1])
-        return straight + weights, max(cross @ contrast - weights @ cross[:-1], 0.0)
-
-
-def _quarterly(days: Floats, count: int) -> Floats:
-    """The chance that each of `count` announcements precedes each maturity, by the first's day."""
-    quarters = np.arange(count)
-    due = np.arange(1, QUARTER + 1)[:, None, None] + QUARTER * quarters
-    return ndtr(
-        (np.ceil(days - 0.5)[:, None] + 0.5 - due) / (1e-3 + QUARTER_SCATTER * (quarters > 0))
-    )
+    def counts(self, days: Floats) -> Floats:
+        later = np.arange(self.quarters, dtype=float)
+        due = np.arange(1.0, QUARTER + 1)[:, None, None] + QUARTER * later
+        return _chances_before(days, due, np.sign(later))
 
 
 class TermStructure:
     """One day's total variances, with their relative `errors`, at rising `days` to expiry.
 
-    `event_days` count from the quotes' date to that of each announcement. Whether the news comes
-    before that day's close or after it is left to the variances. If none is listed and the
-    underlying `may_announce`, the variances may reveal quarterly ones.
+    `event_days` count from the quotes' date to that of each listed announcement. If the underlying
+    `is_company`, there may be quarterly ones besides.
     """
 
     def __init__(
@@ -87,97 +86,117 @@ class TermStructure:
         days: Floats,
         variances: Floats,
         errors: Floats,
-        event_days: Sequence[int] = (),
-        may_announce: bool = False,
+        event_days: Sequence[int],
+        is_company: bool,
     ) -> None:
-        self.days, self.variances, self.usual = days, variances, variances[-1] / days[-1]
-        self._rates = variances / days / self.usual
+        event_days = [day for day in event_days if day <= MOST_REACH * days[-1] + 1]
+        self.days, self.variances, self.event_days = days, variances, np.array(event_days, float)
+        self.usual = np.median((variances / days)[len(days) // 2 :])
+        self._rates, self._errors = variances / days / self.usual, errors
+        quarters = int(MOST_REACH * days[-1] // QUARTER) + 1
+        due = self.event_days
+        if is_company and len(due):
+            further = due[-1] + QUARTER * np.arange(1, quarters + 1)
+            due = np.append(due, further[further <= MOST_REACH * days[-1]])
+        schedule = Schedule(due, (np.arange(len(due)) >= len(event_days)).astype(float))
+        if {0, *np.ceil(days - 0.5)}.intersection(event_days):  # News may come after that close.
+            choices = schedule, schedule._replace(due=due + 1)
+            schedule = max(choices, key=lambda one: self._regression_for(one).log_evidence)
+        self._schedule, self._regression = schedule, self._regression_for(schedule)
+        if len(due):  # How far they may differ depends on their size.
+            self._schedule = schedule._replace(size=max(self._event_sizes()[0].mean(), 1.0))
+            self._regression = self._regression_for(self._schedule)
+        self._unlisted, self._chances = None, self._regression.chances
+        if is_company and not len(due):
+            self._unlisted, self._chances = self._find_unlisted(quarters)
+
+    def _prior(self, days: Floats, schedule: Schedule) -> tuple[Floats, Floats]:
+        """The rates' mean, and their covariance for each kind of curve."""
+        steps, times = schedule.counts(days) / days[:, None], np.log(days)
         walk = (np.minimum.outer(days, days) + WEEKEND) / np.outer(days, days)
-        rough = walk + np.diag((STRAY * self._rates) ** 2)
-        self._noises = np.diag((self._rates * errors) ** 2) + np.multiply.outer(ROUGHNESS**2, rough)
-        self.event_days, self._scatter = np.array(event_days, float), EVENT_SCATTER * USUAL_EVENT
-        self._count, self._first_days = len(event_days), np.empty(0)
-        is_open = {0, *np.ceil(days - 0.5)}.intersection(event_days)
-        self._fit(max((0, 1), key=self._fit) if is_open else 0)
-        if may_announce and not self._count and self._finds_events():
-            self._fit(0)
-        if self._count:
-            self._scatter = EVENT_SCATTER * max(self._event_sizes()[0].mean(), 1.0)
-            self._fit(self._delay)
+        covariances = 1 + steps @ schedule.covariance @ steps.T
+        covariances = covariances + np.multiply.outer(_BEND**2, bells(times, times, BEND_LENGTH))
+        return 1 + USUAL_EVENT * steps.sum(axis=1), covariances + np.multiply.outer(
+            _ROUGHNESS**2, walk
+        )
 
-    def _fit(self, delay: int) -> float:
-        self._delay = delay
-        self._events = USUAL_EVENT_DEVIATION**2 + self._scatter**2 * np.eye(self._count)
-        self._residuals = self._rates - self._mean(self.days)
-        self._regression = Regression.of(self._smooth(self.days) + self._noises, self._residuals)
-        return np.logaddexp.reduce(self._regression.log_evidence)
+    def _regression_for(self, schedule: Schedule) -> Regression:
+        mean, covariances = self._prior(self.days, schedule)
+        noises = self._rates**2 * (self._errors**2 + (STRAY * _ROUGHNESS[:, None]) ** 2)
+        return Regression(covariances, noises, self._rates - mean, _LOG_PRIOR)
 
-    def _finds_events(self) -> bool:
-        """If quarterly steps of one positive size fit the variances, note when they may start."""
-        count = int(2 * self.days[-1] // QUARTER) + 1
-        steps = _quarterly(self.days, count).sum(axis=2) / self.days
-        weighted = steps @ self._regression.inverses
-        precision = (weighted * steps).sum(axis=2) + UNLISTED_DEVIATION**-2
-        score = weighted @ self._residuals / np.sqrt(precision)
-        gain = 0.5 * score**2 + log_ndtr(score) + np.log(2 / UNLISTED_DEVIATION / precision**0.5)
-        without = self._regression.log_evidence
-        by_day = np.logaddexp.reduce(without[:, None] + gain) - np.logaddexp.reduce(without)
-        total = np.logaddexp.reduce(by_day)
-        if not UNLISTED_LOG_ODDS + total > np.log(QUARTER):
-            return False
-        self._count, self._first_days = count, np.exp(by_day - total)
-        return True
-
-    def counts(self, days: Floats) -> Floats:
-        """The chance that an announcement (column) comes before a maturity (row)."""
-        if len(self._first_days):
-            return np.tensordot(self._first_days, _quarterly(days, self._count), 1)
-        due = self.event_days + self._delay
-        return ((due > 0) & (due <= np.ceil(days - 0.5)[:, None])).astype(float)
-
-    def _mean(self, days: Floats) -> Floats:
-        return 1 + USUAL_EVENT * self.counts(days).sum(axis=1) / days
-
-    def _smooth(self, days: Floats) -> Floats:
-        steps = self.counts(days) / days[:, None]
-        bends = bells(np.log(days), np.log(days), BEND_LENGTH)
-        return 1 + BEND**2 * bends + steps @ self._events @ steps.T
+    def _find_unlisted(self, count: int) -> tuple[Unlisted, Floats]:
+        """Regress on each possible series of steps. Also return each kind of curve's chance."""
+        regression, nothing = self._regression, np.empty(0)
+        steps = Unlisted(nothing, nothing, nothing, count).counts(self.days).sum(axis=2) / self.days
+        weighted = steps @ regression.inverses
+        error = ((weighted * steps).sum(axis=2) + UNLISTED_DEVIATION**-2) ** -0.5
+        score = error * (weighted @ regression.values)
+        # The size's posterior is a normal of this score and error, cut off at zero.
+        log_area = 0.5 * score**2 + log_ndtr(score)
+        mean = score + np.exp(-log_area) / np.sqrt(2 * np.pi)
+        gain = UNLISTED_LOG_ODDS + log_area + np.log(2 * error / UNLISTED_DEVIATION / QUARTER)
+        logs = regression.log_chances[:, None] + np.pad(gain, ((0, 0), (0, 1)))  # Last: none.
+        chances = np.exp(logs - logs.max())
+        chances /= chances.sum()
+        unlisted = Unlisted(chances[:, :-1], error * mean, error**2 * (1 + score * mean), count)
+        return unlisted, chances.sum(axis=1)
 
     def _event_sizes(self) -> tuple[Floats, Floats]:
-        """In ordinary days' worth of variance, with standard errors."""
-        cross = self._events @ (self.counts(self.days) / self.days[:, None]).T
-        weights = self._regression.weights(cross)
-        variances = np.diag(self._events) - (weights * cross).sum(axis=1)
-        return USUAL_EVENT + weights @ self._residuals, np.sqrt(np.maximum(variances, 0.0))
+        """With their standard errors."""
+        covariance, regression = self._schedule.covariance, self._regression
+        cross = covariance @ (self._schedule.counts(self.days) / self.days[:, None]).T
+        weights = np.tensordot(regression.chances, cross @ regression.inverses, 1)
+        variances = np.diag(covariance) - (weights * cross).sum(axis=1)
+        sizes = USUAL_EVENT + weights @ regression.values
+        return np.maximum(sizes, 0.0), np.sqrt(np.maximum(variances, 0.0))
 
-    def event_variances(self) -> tuple[Floats, Floats]:
-        """What each announcement adds to the variance, and its standard error."""
-        sizes, errors = self._event_sizes()
-        return np.maximum(sizes, 0.0) * self.usual, errors * self.usual
-
-    def smoothed(self) -> Floats:
-        """The listed variances without their errors."""
-        smooth = self._regression.weights(self._smooth(self.days)) @ self._residuals
-        rates = np.maximum(self._mean(self.days) + smooth, 0.5 * self._rates)
-        return rates * self.days * self.usual
+    def listed_variances(self) -> tuple[Floats, Floats]:
+        """What each listed announcement adds to the variance, and its standard error. That is
+        endless for one that no expiry follows."""
+        listed, (sizes, errors) = slice(len(self.event_days)), self._event_sizes()
+        errors[self._schedule.counts(self.days)[-1] < 0.5] = np.inf
+        return self.usual * sizes[listed], self.usual * errors[listed]
 
     def event_shares(self, days: Floats, variances: Floats) -> Floats:
         """Each announcement's (column) share of the total variance at each maturity (row)."""
-        shares = self.counts(days) * self.event_variances()[0] / variances[:, None]
+        if (unlisted := self._unlisted) and unlisted.chances.sum() > 0.5:
+            by_day = (unlisted.chances * unlisted.sizes).sum(axis=0)
+            added = np.tensordot(by_day, unlisted.counts(days), 1)
+        else:
+            added = self._schedule.counts(days) * self._event_sizes()[0]
+        shares = self.usual * added / variances[:, None]
         return shares / np.maximum(shares.sum(axis=1, keepdims=True) / MOST_EVENT_SHARE, 1.0)
+
+    def smoothed(self) -> Floats:
+        """The listed variances without their errors."""
+        regression = self._regression
+        values = np.tile(regression.values, (len(self._chances), 1)) * self._chances[:, None]
+        if unlisted := self._unlisted:
+            steps = unlisted.counts(self.days).sum(axis=2) / self.days
+            values -= (unlisted.chances * unlisted.sizes) @ steps
+        errors = (regression.noises * np.matvec(regression.inverses, values)).sum(axis=0)
+        return np.maximum(self._rates - errors, 0.5 * self._rates) * self.days * self.usual
 
     def at(self, horizon: float, straight: Floats) -> tuple[float, float]:
         """The total variance, and the relative error that comes of having no expiry there.
 
         `straight` are the expiries' weights in a linear interpolation of total variance.
         """
-        days, contrast = np.append(self.days, horizon), np.append(-straight, 1.0)
-        of_rates = straight * self.days / horizon
-        weights, variance = self._regression.through(self._smooth(days), of_rates)
-        total = horizon * (self._mean(days[-1:])[0] + weights @ self._residuals)
-        walk = contrast @ (np.minimum.outer(days, days) + WEEKEND) @ contrast
-        variance = variance * horizon**2 + walk * (self._regression.chances @ ROUGHNESS**2)
-        if len(self._first_days):  # It is not known on which side of the horizon they fall.
-            extra = contrast @ _quarterly(days, self._count) @ self._event_sizes()[0]
-            variance += self._first_days @ (extra - self._first_days @ extra) ** 2
-        return total * self.usual, np.sqrt(max(variance, 0.0)) / abs(total)
+        days = np.append(self.days, horizon)
+        mean, covariances = self._prior(days, self._schedule)
+        weights, variances = self._regression.through(covariances, straight * self.days / horizon)
+        rates = mean[-1] + weights @ self._regression.values
+        rate = self._chances @ rates
+        square = self._chances @ (variances + (rates - rate) ** 2)
+        # It is not known on which side of the horizon an announcement without a date falls.
+        counts = self._schedule.counts(days[-1:])[0]
+        square += counts @ (1 - counts) * (self._schedule.size / horizon) ** 2
+        if unlisted := self._unlisted:
+            steps = unlisted.counts(days).sum(axis=2) / days
+            unseen = steps[:, -1] - weights @ steps[:, :-1].T
+            shifts = unlisted.chances * unlisted.sizes * unseen
+            square += (unlisted.chances * unlisted.squares * unseen**2).sum() - shifts.sum() ** 2
+            square += 2 * shifts.sum(axis=1) @ (rates - rate)
+            rate += shifts.sum()
+        return rate * horizon * self.usual, np.sqrt(max(square, 0.0)) / abs(rate)

@@ -26,6 +26,7 @@ _OTHER_INDICES = """
 """
 CASH_INDICES = {*US_INDICES, "OEX", "VIX"}  # Those of the US that no stock's ticker shares.
 _EUROPEAN = {*US_INDICES, *VOLATILITY_INDICES, *_OTHER_INDICES.split()}
+INDICES = _EUROPEAN | CASH_INDICES
 
 
 def is_crypto(underlying: str) -> bool:

@@ -55,12 +55,8 @@ class Verdict(NamedTuple):
 
 
 def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
-    nearest = Evidence(*_nearest_expiries(day, evidence))
-    gap, error, years = nearest.gap, nearest.error, nearest.years
-    first, second = np.triu_indices(NEAREST, 1)
-    spans = years[:, second] - years[:, first]
-    chords = np.where(spans >= SHORTEST_SPAN, (gap[:, second] - gap[:, first]) / spans, np.nan)
-    carry = np.minimum(_row_medians(chords), MOST_CONTANGO)[:, None]
+    nearest = _without_stray_first(_nearest_expiries(day, evidence))
+    gap, error, years, carry = nearest.gap, nearest.error, nearest.years, _carry(nearest)
     known = np.nan_to_num(carry)
     is_steady = nearest.dividend < SUPPORT  # Then the expiries' yield holds before the first, too.
     rise = nearest.rate_slack + np.where(known > 0, SLOPE_ROOM, is_steady / SLOPE_ROOM) * known
@@ -94,13 +90,33 @@ def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
     return Verdict(*(values[day] for values in verdict))
 
 
+def _carry(nearest: Evidence) -> Floats:
+    """A column: the median rise of the gap with maturity."""
+    first, second = np.triu_indices(NEAREST, 1)
+    spans, rises = (table[:, second] - table[:, first] for table in (nearest.years, nearest.gap))
+    chords = np.where(spans >= SHORTEST_SPAN, rises / spans, np.nan)
+    return np.minimum(_row_medians(chords), MOST_CONTANGO)[:, None]
+
+
+def _without_stray_first(tables: Floats) -> Evidence:
+    """The first expiry has the most say. It has none where three later ones agree on a spot that
+    is nearer the given one, by more than a dividend explains."""
+    first, later = Evidence(*tables[:, :, 0]), Evidence(*tables[:, :, 1:])
+    spots = later.gap - _carry(later) * later.years
+    spot = _row_medians(spots)
+    room = first.dividend + SUPPORT / 2 + ERRORS * first.error
+    agree = (np.abs(spots - spot[:, None]) < room[:, None] / 2).sum(axis=1) >= 3
+    is_stray = agree & (np.abs(first.gap) > np.abs(spot) + room)
+    return Evidence(*np.where(is_stray[:, None], tables[:, :, 1:], tables[:, :, :-1]))
+
+
 def _nearest_expiries(day: Ints, evidence: Evidence) -> Floats:
-    """Each field as a table of days by their `NEAREST` well-measured expiries."""
+    """Each field as a table of days by their `NEAREST` well-measured expiries, and one more."""
     rows = np.flatnonzero((evidence.error < LARGEST_ERROR) & np.isfinite(evidence.gap))
     rows = rows[np.lexsort((evidence.years[rows], day[rows]))]
     rank = np.arange(len(rows)) - np.searchsorted(day[rows], day[rows])
-    rows, rank = rows[rank < NEAREST], rank[rank < NEAREST]
-    tables = np.full((len(evidence), day.max(initial=-1) + 1, NEAREST), np.nan)
+    rows, rank = rows[rank <= NEAREST], rank[rank <= NEAREST]
+    tables = np.full((len(evidence), day.max(initial=-1) + 1, NEAREST + 1), np.nan)
     tables[:, day[rows], rank] = np.array(evidence)[:, rows]
     return tables
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from optrisk.arrays import Bools, Floats
 from optrisk.density.bands import banded_curves, carried
+from optrisk.density.events import Announcements
 from optrisk.density.methods.joint.chain import CROSSING, FITTED, UNCONVERGED, average
 from optrisk.density.methods.joint.expiry import Expiry
 from optrisk.density.methods.joint.grid import POINTS
@@ -43,16 +44,20 @@ class Result:
 
 
 def fit_day(
-    expiries: Sequence[Expiry], event_days: Sequence[int], in_order: bool, tail_level: float
+    expiries: Sequence[Expiry], announcements: Announcements, in_order: bool, tail_level: float
 ) -> dict[Expiry, Result]:
     """Pool, average and order. If an expiry contradicts the others, start again without it."""
     kept = sorted(expiries, key=lambda expiry: expiry.terms.years)
     refused = dict[Expiry, Result]()
     while True:
-        pool(kept, event_days)
+        pool(kept, announcements)
         results = {expiry: _averaged(expiry, tail_level) for expiry in kept}
         fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
-        culprit = _put_in_order(fitted, tail_level) if in_order and len(fitted) > 1 else None
+        # A cash offer stays put while the forward grows, so it has no such order.
+        is_ordered = (
+            in_order and len(fitted) > 1 and 2 * sum(e.has_offer for e in fitted) < len(fitted)
+        )
+        culprit = _put_in_order(fitted, tail_level) if is_ordered else None
         if culprit is None:
             return results | refused
         kept.remove(culprit)

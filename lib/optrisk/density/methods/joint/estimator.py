@@ -10,7 +10,7 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.batch import Fits, reasons_for
-from optrisk.density.events import DaysAhead
+from optrisk.density.events import Ahead
 from optrisk.density.methods.joint.chain import FITTED, REASONS
 from optrisk.density.methods.joint.day import Result, fit_day
 from optrisk.density.methods.joint.expiry import Expiry
@@ -19,7 +19,7 @@ from optrisk.density.methods.joint.summary import CURVES
 from optrisk.options.chains import Chains
 
 
-def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: DaysAhead) -> Fits:
+def fit(chains: Chains, *, tail_level: float, separate: bool, ahead: Ahead) -> Fits:
     """Fit each day's chains. The bands for `var` and `es` are those at `tail_level`."""
     results: list[Result] = []
     days = np.arange(len(chains) + 1) if separate else chains.day_starts
@@ -28,7 +28,7 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, announcements: Day
         expiries = [_expiry(chains, i, brief=stop - first > 1) for i in range(first, stop)]
         fitted = fit_day(
             [expiry for expiry in expiries if expiry.code == FITTED],
-            announcements(underlyings[first], dates[first]),
+            ahead(underlyings[first], dates[first], bool(chains.own_future[first])),
             in_order=not chains.own_future[first],
             tail_level=float(tail_level),
         )

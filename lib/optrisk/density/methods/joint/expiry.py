@@ -7,7 +7,7 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.chain import FITTED, UNCONVERGED, first_guess, likelihood_at
-from optrisk.density.methods.joint.prior import MIXTURE, SHAPES, SMOOTH, Prior, ceiling_for
+from optrisk.density.methods.joint.prior import MIXTURE, OFFER, SHAPES, SMOOTH, Prior, ceiling_for
 from optrisk.density.methods.joint.screening import ChainTerms, Quotes
 from optrisk.density.methods.joint.search import refit, search
 from optrisk.density.methods.joint.surface_prior import MOST_SHARED_TILT
@@ -63,6 +63,10 @@ class Expiry:
         """Alone, under all its fits or those with one kind of mass."""
         chosen = self.evidence if kind is None else self.evidence[self.kinds == kind]
         return np.logaddexp.reduce(chosen, initial=-np.inf)
+
+    @property
+    def has_offer(self) -> bool:
+        return self.log_evidence(OFFER) > self.log_evidence() + np.log(0.5) and self.pooled < 0.5
 
     def likelihood(self) -> Likelihood:
         arguments = self.modes, self.latest, self.quotes, self.noise_prior, self.noise

@@ -11,7 +11,7 @@ from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
 from optrisk.density.methods.joint.compiling import internal, vectorised
 from optrisk.density.methods.joint.mass import SIZE_WITH_MASS
-from optrisk.density.term_structure import bells
+from optrisk.numerics.gaussian_process import bells
 
 SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
 LEVEL_DEVIATION = 3.0  # The level of the log scale is left to the quotes.

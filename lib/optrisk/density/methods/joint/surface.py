@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from optrisk.arrays import Bools, Floats
+from optrisk.density.events import Announcements
 from optrisk.density.methods.joint.basis import SIZE
 from optrisk.density.methods.joint.expiry import Expiry, Likelihood
 from optrisk.density.methods.joint.noise import Noise
@@ -39,7 +40,7 @@ NOISE_QUOTES = 30.0  # How many of an expiry's own quotes the day's noise is wor
 FLATNESS, FLAT_LOG_ODDS = 0.85, 1.0  # Of flat errors, and their odds: residuals look rounder.
 
 
-def pool(expiries: Sequence[Expiry], event_days: Sequence[int]) -> None:
+def pool(expiries: Sequence[Expiry], announcements: Announcements) -> None:
     """Give each of the `expiries`, by rising maturity, a fit beside the others and its weight."""
     for expiry in expiries:
         expiry.restart()
@@ -52,7 +53,7 @@ def pool(expiries: Sequence[Expiry], event_days: Sequence[int]) -> None:
         return
     likelihoods = [expiry.likelihood() for expiry in expiries]
     scales = np.mean([one.parameters[1:] for one in compress(likelihoods, trusted)], axis=0)
-    design = _design(expiries, event_days, (scales - scales[SCALES // 2]) * LEVEL)
+    design = _design(expiries, announcements, (scales - scales[SCALES // 2]) * LEVEL)
     alone = np.array([expiry.log_evidence() for expiry in expiries])
     for _ in range(OUTLIER_ROUNDS):
         readings = _readings(likelihoods, design, trusted)
@@ -88,12 +89,11 @@ def _mass_chances(expiries: Sequence[Expiry]) -> Floats:
     return np.where(np.isinf(smooth), 1.0, chances)
 
 
-def _design(expiries: Sequence[Expiry], event_days: Sequence[int], typical: Floats) -> Design:
+def _design(expiries: Sequence[Expiry], announcements: Announcements, typical: Floats) -> Design:
     days = np.array([expiry.terms.years * DAYS_PER_YEAR for expiry in expiries])
     variances = np.array([expiry.total_vol**2 for expiry in expiries])
     errors = np.full(len(days), FIRST_VARIANCE_ERROR)
-    ahead = [day for day in event_days if day <= days[-1] + 1]
-    terms = TermStructure(days, variances, errors, ahead, may_announce=True)
+    terms = TermStructure(days, variances, errors, *announcements)
     variances = terms.smoothed()
     shares = terms.event_shares(days, variances)
     return design_for(days, np.sqrt(variances), shares, typical)

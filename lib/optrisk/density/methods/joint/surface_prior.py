@@ -26,7 +26,8 @@ from optrisk.density.methods.joint.prior import (
     gaussian_of,
     process,
 )
-from optrisk.density.term_structure import bells, event_effects
+from optrisk.density.term_structure import event_effects
+from optrisk.numerics.gaussian_process import bells
 
 SHAPE_SIZE, SCALES = SIZE - 1, FIRST_TILT - 1
 LEVEL = (np.arange(SHAPE_SIZE) < SCALES).astype(float)
