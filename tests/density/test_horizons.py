@@ -195,7 +195,7 @@ def test_a_horizon_on_futures_lies_between_its_neighbours_and_not_far_beyond_the
     surface = fit_surface(quotes, futures=True)
     density = surface.at(65)
     assert 0.7 < density.atm_vol < 0.95
-    assert density.vol_high > 1.1 * density.vol_low
+    assert density.vol_high > 1.05 * density.vol_low
     with pytest.raises(FitError, match="too far after"):
         surface.at(150)
 

@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 
 from optrisk.density import fit_densities, fit_density, fit_surface
 from optrisk.density.methods.joint import pooling, surface_prior
+from optrisk.errors import FitError
 from support.surfaces import DATE, EXPIRIES, Process, worst_crossing
 
 CRASHES = Process(crashes=0.8)
