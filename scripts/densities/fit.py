@@ -1,4 +1,3 @@
-
 import pandas as pd
 
 from optrisk.density.method import Method
