@@ -1,3 +1,5 @@
+from functools import partial
+
 import pandas as pd
 
 from optrisk.density.method import Method
@@ -12,11 +14,11 @@ with job(snakemake) as settings:
     paid = read_parquet(given.dividends) if given.dividends else None
     pieces = (quotes[quotes["fit"]] for quotes in shard_quotes(given.chains, settings))
     options = {"filters": None, "jobs": snakemake.threads}
+    chains = None
     # A method that takes raw quotes sees the sample's days whole, and answers for its chains alone.
     if given.quotes and (keys := [quotes[CHAIN_KEYS].drop_duplicates() for quotes in pieces]):
         chains = pd.concat(keys)
-        days = fit_pieces(days_of(chains, given.quotes[0]), paid, settings, **options)
-        fits = (only_of(chains, fitted) for fitted in days)
-    else:
-        fits = fit_pieces(pieces, paid, settings, **options)
-    write_csv(write_fits(fits, Method(**settings["method"]), made.densities), made.skipped)
+    whole = pieces if chains is None else days_of(chains, given.quotes[0])
+    fits = fit_pieces(whole, paid, settings, **options)
+    kept = fits if chains is None else map(partial(only_of, chains), fits)
+    write_csv(write_fits(kept, Method(**settings["method"]), made.densities), made.skipped)

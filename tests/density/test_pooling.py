@@ -170,3 +170,12 @@ def test_a_fixed_cash_offer_is_fitted_at_every_expiry_and_never_extrapolated():
     assert surface.at(45).quantile(0.6) == pytest.approx(0.08, abs=0.003)
     with pytest.raises(FitError, match="spike"):
         surface.at(200)
+
+
+def test_smooth_neighbours_do_not_hide_a_default_that_no_strike_reaches():
+    process = Process(vol=0.35, default=0.15)
+    for seed in range(4):
+        quotes = process.quotes([44, 135, 226, 317], **SPARSE | {"reach": 1.5}, seed=seed)
+        last = fit_surface(quotes).expiries[-1]
+        assert last.prob_below(ret=-0.9) == pytest.approx(process.cdf(317, 0.1), rel=0.05)
+        assert all(density.pooled < 0.05 for density in fit_surface(quotes).expiries)

@@ -14,7 +14,7 @@ from optrisk.density.methods.joint.basis import SIZE, STEP
 from optrisk.density.methods.joint.cdf_band import add_to_band, cdf_variances, fill_band
 from optrisk.density.methods.joint.compiling import internal, vectorised
 from optrisk.density.methods.joint.gaussian import plus, variances
-from optrisk.density.methods.joint.grid import POINTS, common_grid
+from optrisk.density.methods.joint.grid import DEFAULT_BELOW, POINTS, common_grid
 from optrisk.density.methods.joint.mass import (
     BY_LOG_MEAN,
     BY_LOG_WIDTH,
@@ -45,6 +45,7 @@ BAND_LEVELS = 0.05, 0.95
 # coverage to about 90% on the design families of benchmarks/studies/joint_families.py.
 WIDENING = 1.12
 MASS_WIDENING = 1.3  # Likewise for a fit with a mass, on benchmarks/studies/joint_masses.py.
+OFFER_KURT_WIDENING = 1.25  # Further: it rests on the few outcomes in which the deal fails.
 # The relative error of the part of a moment that no quoted option pins.
 TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
 # In standard deviations: what the splines cannot follow of a quantile. One expiry's bands are wide
@@ -240,6 +241,8 @@ def summarise(
         values, further = banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
         variance = variances(mode.lower, _metric_gradients(mode.point, of_cdf, values, tail_level))
         widening = MASS_WIDENING if chance > 0.0 else usual
+        if chance > 0.0 and mode.point.mass.mean > DEFAULT_BELOW:
+            variance[KURT] *= OFFER_KURT_WIDENING**2
         of_own = cdf_variances(mode, of_cdf, x, places, body)
         add_to_band(cumulative(x, own), of_own, weight, widening * NORMAL_95, cdf_ends)
         for k in range(len(BANDED)):
