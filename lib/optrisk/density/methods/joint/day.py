@@ -20,8 +20,8 @@ LEAST_POOLED = 0.2  # An expiry that follows its neighbours with a smaller chanc
 # Expiries contradict each other if putting them in order moves one's prices by this many standard
 # errors, in the mean square.
 MOST_MOVE = 4.0
-NEIGHBOURS, VOL_SCATTER = 4, 0.03  # How far a sound log volatility may lie from so many others.
 OUTLIER_WEIGHT = 0.05  # What the quotes of an outlier count for in that, so that it gives way.
+NEIGHBOURS, VOL_SCATTER = 4, 0.03  # How far a sound log volatility may lie from so many others.
 
 
 @dataclass
@@ -54,9 +54,7 @@ def fit_day(
         results = {expiry: _averaged(expiry, tail_level) for expiry in kept}
         fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
         # A cash offer stays put while the forward grows, so it has no such order.
-        is_ordered = (
-            in_order and len(fitted) > 1 and 2 * sum(e.has_offer for e in fitted) < len(fitted)
-        )
+        is_ordered = in_order and len(fitted) > max(1, 2 * sum(one.has_offer for one in fitted))
         culprit = _put_in_order(fitted, tail_level) if is_ordered else None
         if culprit is None:
             return results | refused
@@ -108,8 +106,7 @@ def _least_credible(expiries: list[Expiry], suspects: Iterable[int]) -> Expiry:
 
     def credit(i: int) -> float:
         nearest = np.argsort(np.abs(np.arange(len(vols)) - i), kind="stable")[: 1 + NEIGHBOURS]
-        return (
-            min(expiries[i].log_odds, 0) - ((vols[i] - np.median(vols[nearest])) / VOL_SCATTER) ** 2
-        )
+        distance = (vols[i] - np.median(vols[nearest])) / VOL_SCATTER
+        return min(expiries[i].log_odds, 0) - distance**2
 
     return expiries[min(suspects, key=credit)]
