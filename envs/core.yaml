@@ -17,3 +17,4 @@ dependencies:
   - pip=26.2.1
   - pip:
       - exchange-calendars==4.13.5
+      - python-calamine==0.12.0

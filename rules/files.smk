@@ -8,6 +8,7 @@ include: "functions/files.smk"
 
 FILES = config["files"]
 GIVEN = ["underlying", "date", "expiry", "type", "style", "spot", "rate", "dividend_yield", "time"]
+GIVEN += ["premium_in", "encoding"]
 PARSED = f"{DATA}/parsed"
 
 

@@ -38,6 +38,7 @@ def holds(case, out):
 def test_each_case_gives_the_right_numbers_or_names_the_cause(shared_data, tmp_path, monkeypatch):
     monkeypatch.chdir(shared_data / "cases")
     monkeypatch.setattr("optrisk.density.pictures.save_picture", lambda figure, path: path.touch())
-    cases = tomllib.loads((shared_data / "cases/cases.toml").read_text())["numbers"]
+    groups = tomllib.loads((shared_data / "cases/cases.toml").read_text())
+    cases = groups["numbers"] | groups["files"]
     assert cases
     assert [name for name, case in cases.items() if not holds(case, tmp_path / name)] == []

@@ -15,6 +15,7 @@ from optrisk.market.reading import labels
         ("1\u202f234,5", ",", 1234.5),
         ("1'234.5", ".", 1234.5),
         ("1,234", ".", 1234),
+        ("₹12,34,567.5", ".", 1234567.5),
         ("1,234", ",", 1.234),
         ("0,125", None, 0.125),
         ("4.14%", ".", 0.0414),
@@ -53,6 +54,8 @@ def test_any_number_survives_either_convention():
     [
         "2021-03-04",
         "2021/3/4",
+        "1614816000",
+        "1614870000123",
         "20210304",
         "04MAR2021",
         "4-Mar-21",
@@ -66,7 +69,9 @@ def test_dates(text):
     assert cells.day(text) == datetime.date(2021, 3, 4)
 
 
-@pytest.mark.parametrize("text", ["44259", "2021-03", "21-03-04", "2021-02-30", "1614816000"])
+@pytest.mark.parametrize(
+    "text", ["44259", "2021-03", "21-03-04", "2021-02-30", "Mar 2021", "2021-13-04", "today"]
+)
 def test_what_may_not_be_a_date_is_refused(text):
     with pytest.raises(ValueError, match="not a date"):
         cells.day(text)

@@ -21,7 +21,9 @@ SHOWN = ["spot", "forward", "vol", "skew", "kurt", "var", "es", "quality"]
 
 
 def command(
-    files: Annotated[list[Path], Argument(help="Quotes: CSV, Parquet or a vendor's download.")],
+    files: Annotated[
+        list[Path], Argument(help="Quotes or implied volatilities, as a vendor gives them.")
+    ],
     out: Annotated[Path, Option(help="The folder for metrics, densities and skipped chains.")],
     method: Annotated[
         list[str] | None,
@@ -68,11 +70,17 @@ def command(
         bool, Option("--futures", help="The underlying is a futures price.")
     ] = False,
     column: Annotated[
-        list[str] | None, Option(metavar="OURS=THEIRS", help="Map a column. May be repeated.")
+        list[str] | None,
+        Option(metavar="OURS=THEIRS", help="Map a column; OURS= ignores one. May be repeated."),
     ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, Option(help="For dates such as 01/02/24.")
     ] = None,
+    premium_in: Annotated[
+        Literal["currency", "underlying"] | None,
+        Option(help="The unit of the prices: underlying for premiums in coin."),
+    ] = None,
+    encoding: Annotated[str | None, Option(help="For text that is not UTF-8: cp1252.")] = None,
     tail_level: Annotated[float, Option(help="The level of VaR and ES.")] = 0.1,
     solver: Annotated[
         Literal["fast", "reference"], Option(help="For cgp; the reference uses CVXOPT.")
@@ -116,6 +124,8 @@ def command(
         underlying=underlying,
         columns=column_map(column),
         date_order=date_order,
+        premium_in=premium_in,
+        encoding=encoding,
         **settings,
     )
     said, total = fitting.notes, fitting.chains * len(names)

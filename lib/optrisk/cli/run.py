@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from itertools import groupby
@@ -45,6 +46,8 @@ def command() -> None:
     arguments = list(with_nested_settings(arguments))
     snakefile = str(workflow_folder() / "Snakefile")
     snakemake = [sys.executable, "-m", "snakemake", f"--snakefile={snakefile}", *arguments]
+    if os.name == "nt":  # There, execv returns to the shell at once and loses the exit code.
+        sys.exit(subprocess.call(snakemake))
     os.execv(sys.executable, snakemake)
 
 

@@ -29,6 +29,7 @@ from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
 from optrisk.density.method import Method
 from optrisk.density.metrics import METRICS, normalise, risk_metrics
 from optrisk.density.quality import QUALITIES, quality_codes, refusals
+from optrisk.density.smoothed import widen_bands
 from optrisk.errors import FitError, InputError
 from optrisk.io.section import Section, explain
 from optrisk.market.filters import filter_quotes
@@ -246,6 +247,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     if fits.screened is not None:
         columns["screened"] = np.bincount(chains.chain_of_quote, screened, len(chains))
     columns |= fits.columns
+    widen_bands(chains, columns, curves)
     found = refusals(chains, columns)
     reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]
     prices = np.full(len(chains.strike), np.nan)

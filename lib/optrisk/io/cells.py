@@ -13,19 +13,19 @@ from typing import Literal
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _EMPTY = frozenset({"", ".", "-", "--", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none"})
+_EMPTY |= {"<empty>"}
 _NUMBER = {
     point: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d+)(?:[{point}]\d*)?|[{point}]\d+)"
-        r"(?:e[+-]?\d+)?"
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|{indian}\d+)(?:[{point}]\d*)?"
+        rf"|[{point}]\d+)(?:e[+-]?\d+)?"
     )
-    for point, group in (".,", ",.")
+    for point, group, indian in ((".", ",", r"[1-9]\d?(?:,\d\d)+,\d{3}|"), (",", ".", ""))
 }
-_CURRENCY = re.compile(r"[$€£] ?| [$€£]")
+_CURRENCY = re.compile(r"[$€£₹] ?| [$€£₹]")
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 # SAS joins date and time with a colon; in "Mar 15 10:00:00" the 10 is no year.
-_TIME = r"(?:(?:[t ]|(?<! \d\d):|, | at | @ )(?P<time>\d{1,2}:\d\d.*))?"
+_DATE_AND_TIME = re.compile(r"([^:]{6,}?)(?:(?:[t ]|(?<! \d\d):|, | at | @ )(\d\d?:\d\d.*))?")
+_UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?|1\.\d{6,}e\+?(?:0?9|12|15|18)")
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?"
     r"(?: ?(?P<half>[ap])\.?m?\b\.?)?"
@@ -35,22 +35,7 @@ _CLOCK = re.compile(
 # Hours ahead of UTC. A name such as ET or Europe/Paris has no one offset.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "est": -5, "edt": -4}
 _ZONES |= {"cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_YEAR = r"(?P<year>\d{4}|\d\d)"
-_DATES = [
-    re.compile(_WEEKDAY + pattern + _TIME)
-    for pattern in (
-        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<year>(?:1[89]|2[01])\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:\.0)?",
-        r"(?P<year>\d{4})[- /](?P<month>[a-z]{3,9})[- /](?P<day>\d\d?)",
-        r"(?P<day>\d\d?)[- /.]*(?P<month>[a-z]{3,9})[- /.,]*" + _YEAR,
-        r"(?P<month>[a-z]{3,9})[- /.]+(?P<day>\d\d?)(?:st|nd|rd|th)?[- /,]+'?" + _YEAR,
-        r"(?P<first>\d\d?)[/.](?P<second>\d\d?)[/.]" + _YEAR,
-        r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
-        # These may as well be codes, so they are dates only in a known order.
-        r"(?P<code>)(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d\d?)",
-    )
-]
-_FIELDS = {"d": "day", "m": "month", "y": "year"}
+_IN_ANY_ORDER = re.compile(r"(?:[a-z]+,? )?(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d?)")
 _YEAR_AND_MONTH = re.compile(r"(\d{4})[-/m]?(0[1-9]|1[0-2])")
 
 
@@ -131,35 +116,30 @@ def decimal_mark(cells: Collection[str], delimiter: str) -> str | None:
 @lru_cache(maxsize=50_000)
 def day(cell: str, order: DateOrder | None = None) -> datetime.date | None:
     """The calendar date as written; a time of day after it is ignored."""
-    words = _plain(cell)
-    if words in _EMPTY:
+    if _plain(cell) in _EMPTY:
         return None
-    match = _date_match(words)
-    if match is None:
-        raise ValueError("is not a date; write dates as YYYY-MM-DD")
-    parts = match.groupdict()
-    if "first" in parts:
-        if order is None and "code" in parts:
+    written = _date_and_time(cell)[0]
+    match = _IN_ANY_ORDER.fullmatch(written)
+    if match and order is None:
+        if len(match[4]) == 1 or (match[2] == "-" and len(match[4]) == 2):  # It may be a code.
             raise ValueError("is not a date without --date-order; write dates as YYYY-MM-DD")
-        if order is None:
-            raise OrderNeeded
-        written = parts["first"], parts["second"], parts["year"]
-        parts.update(zip(map(_FIELDS.__getitem__, order), written, strict=True))
-    elif order == "ymd" and re.match(r"\d\d[-/.][a-z]+[-/.]\d\d\b", words):
-        parts["year"], parts["day"] = parts["day"], parts["year"]
-    year, month = int(parts["year"]), parts["month"]
-    if len(parts["year"]) == 2:
-        if 50 <= year < 69:  # The usual rule would put the start of a long sample after its end.
-            raise ValueError(f"may be in 19{year} or 20{year}; write years with four digits")
-        year += 1900 if year >= 69 else 2000
+        raise OrderNeeded
     try:
-        if len(parts["year"]) == 1 or len(parts["day"]) > 2:
+        if match and order:
+            parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+            year, month, date = parts["y"], int(parts["m"]), int(parts["d"])
+        else:
+            year, month, date = _evident_date(written, order)
+        century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+        found = datetime.date(century + int(year), month, date)
+        if len(year) == 1:
             raise ValueError
-        month_number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-        return datetime.date(year, month_number, int(parts["day"]))
-    except ValueError:
-        reason = f" in the file's order, {order}" if "first" in parts else ""
+    except (ValueError, OverflowError):
+        reason = f" in the file's order, {order}" if match else ""
         raise ValueError(f"is not a date{reason}; write dates as YYYY-MM-DD") from None
+    if century and 50 <= int(year) < 69:  # The usual rule would put a sample's start after its end.
+        raise ValueError(f"may be in 19{year} or 20{year}; write years with four digits")
+    return found
 
 
 def month(cell: str, order: DateOrder | None = None) -> datetime.date | None:
@@ -177,9 +157,9 @@ def time_of_day(cell: str) -> tuple[datetime.timedelta, datetime.timedelta | Non
 
     The time stands alone or after a date. Z, UTC and EST are offsets, but ET is not.
     """
-    words = _plain(cell)
-    date = _date_match(words)
-    written = date["time"] if date else words
+    date, written = _date_and_time(cell)
+    if not any(map(str.isdigit, date)) or not accepts(_as_date, date):
+        written = _plain(cell)
     if written is None or written in _EMPTY:
         return None
     problem = "has no readable time of day; write times as HH:MM:SS"
@@ -220,12 +200,44 @@ def accepts(parse: Callable[[str], object], cell: str) -> bool:
     return True
 
 
-def _date_match(words: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(words) for pattern in _DATES)), None)
+def _date_and_time(cell: str) -> tuple[str, str | None]:
+    """Unix time, in seconds or any finer unit, is written out in UTC."""
+    words = _plain(cell)
+    if _UNIX_TIME.fullmatch(words):
+        seconds = int(words.replace(".", "").partition("e")[0].ljust(10, "0")[:10])
+        words = f"{datetime.datetime.fromtimestamp(seconds, datetime.UTC):%Y-%m-%d %H:%M:%S}z"
+    match = _DATE_AND_TIME.fullmatch(words)
+    return (match[1], match[2]) if match else (words, None)
+
+
+def _as_date(written: str) -> object:
+    return _IN_ANY_ORDER.fullmatch(written) or day(written)
+
+
+@lru_cache(maxsize=50_000)
+def _evident_date(written: str, order: DateOrder | None) -> tuple[str, int, int]:
+    """The year as written, month and day, if the year comes first or the month has a name."""
+    from pandas import Timestamp  # The Snakefile imports this module.
+
+    written = written.removesuffix(".0")
+    if order == "ymd" and re.match(r"\d\d[-/.][a-z]", written):
+        written = "-".join(reversed(re.split("[-/.]", written)))
+    date, numbers = Timestamp(written.replace("'", "")), re.findall(r"\d+", written)
+    # pandas would supply a part that is missing, and exchange two that do not fit.
+    year, values = str(date.year), list(map(int, numbers))
+    if re.search("[a-z]{3}", written) and len(numbers) == 2 and values[0] == date.day:
+        year = numbers[1]
+    elif values not in ([date.year, date.month, date.day], [int(f"{date:%Y%m%d}")]) and not (
+        re.search("[a-z]{3}", written) and values == [date.year, date.day]
+    ):
+        raise ValueError
+    if not 1800 <= date.year < 2200 or not str(date.year).endswith(year):
+        raise ValueError
+    return year, date.month, date.day
 
 
 def _fits_marks(cell: str) -> list[bool]:
-    digits = cell.strip(" \xa0$€£%()")
+    digits = cell.strip(" \xa0$€£₹%()")
     return [bool(_NUMBER[mark].fullmatch(digits)) for mark in ".,"]
 
 

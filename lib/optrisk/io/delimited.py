@@ -17,13 +17,12 @@ import pyarrow.compute as pc
 from optrisk.arrays import Bools
 from optrisk.errors import InputError
 from optrisk.io.cells import accepts, day, decimal_mark, fold
-from optrisk.io.source import BATCH_ROWS, Batch, Source
+from optrisk.io.source import BATCH_ROWS, Batch, Source, not_utf8
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 5_000
-_TAIL_BYTES = 10_000
 # DuckDB cannot split a file between threads if its cells hold line breaks; small files may.
 _PARALLEL_BYTES = 50_000_000
 _PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
@@ -49,15 +48,21 @@ class DelimitedSource(Source):
         while header and not header[-1]:
             header.pop()
         super().__init__(name, header)
+        self._width = len(header)
         self.title = rows[:line]
         sample = itertools.islice(itertools.chain(*rows[line + 1 :]), _SAMPLE_CELLS)
         self.point = decimal_mark(set(sample), self._delimiter)
-        self._refuse_cut_cell()
+        self._has_headings = False
+
+    def read_headings(self, name: str) -> None:
+        self._has_headings = True
+        self.header.append(name)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         # The first column is always read, since that is where a footer is written.
-        read = sorted({0, *positions})
+        read = sorted({0, *positions} - {self._width})
         start, below_header, footer = 0, False, None
+        heading = next((row[0] for row in reversed(self.title) if any(row)), "")
         for batch in self._split_rows(read):
             *columns, ragged = batch.columns
             rows = pd.RangeIndex(start, start + len(batch))
@@ -73,10 +78,13 @@ class DelimitedSource(Source):
                 below_header = True
             is_ragged = ragged.to_numpy(zero_copy_only=False)
             is_bare = _rows_holding(columns[1:], [""] * len(read[1:])) if read[1:] else is_ragged
+            headings = {0: heading}
             for row in np.flatnonzero(data & (is_ragged | is_bare)):
                 first, *others = ((column[row].as_py() or "").strip() for column in columns)
                 if not first and not any(others):
                     data[row] = False
+                elif self._has_headings and not any(others):
+                    data[row], headings[int(row)] = False, first
                 elif _is_prose(first) and not any(cell[:1].isdigit() for cell in others):
                     data[row] = False
                     if footer is None and not first.startswith("#"):
@@ -85,9 +93,13 @@ class DelimitedSource(Source):
                     raise self._ragged(rows[row])
             if footer is not None and data[rows > footer].any():
                 raise InputError(f"{self.place(footer)}: text stands between rows; remove it.")
+            if self._has_headings:
+                spans = np.diff([*headings, len(batch)])
+                columns.append(pa.array(np.repeat(list(headings.values()), spans)))
+                heading = headings[max(headings)]
             if not data.all():
                 rows, columns = rows[data], [column.filter(data) for column in columns]
-            yield rows, [columns[read.index(position)] for position in positions]
+            yield rows, [columns[[*read, self._width].index(position)] for position in positions]
 
     def place(self, row: int) -> str:
         # DuckDB skips empty lines without counting them. Only a message needs the true line.
@@ -97,7 +109,7 @@ class DelimitedSource(Source):
 
     def _split_rows(self, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
         """The columns `read`, then whether the row has too few or too many cells."""
-        width = len(self.header)
+        width = self._width
         # With another null string, an empty cell is '' and only an absent one is NULL.
         query = f"""
             SELECT {", ".join(f"nullif(c{position}, '')" for position in read)},
@@ -117,31 +129,21 @@ class DelimitedSource(Source):
                 yield from connection.sql(query).to_arrow_reader(BATCH_ROWS)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             if "unicode" in str(error):
-                raise _not_utf8(self.name) from None
+                raise not_utf8(self.name) from None
             raise InputError(f"{self.name} cannot be read: {str(error).splitlines()[0]}") from None
 
-    def _refuse_cut_cell(self) -> None:
-        """A cut inside the very last cell leaves the row whole, but shows in a repeating column."""
-        with self._path.open("rb") as file:
-            file.seek(max(0, self._path.stat().st_size - _TAIL_BYTES))
-            lines = file.read().decode(errors="replace").split("\n")[-3:]
-        rows = [line.rstrip("\r").split(self._delimiter) for line in lines]
-        if (
-            len(rows) == 3
-            and len(self.header) > 1
-            and all(len(row) == len(self.header) for row in rows)
-        ):
-            before, usual, last = (row[-1] for row in rows)
-            if before == usual != last and usual.startswith(last) and "." in usual:
-                raise InputError(
-                    f"{self.name} ends in '{last}' where the rows above have '{usual}', and seems "
-                    "truncated. If it is whole, end it with a line break."
-                )
-
     def _ragged(self, row: int) -> InputError:
+        place = self.place(row)
+        with self._path.open(encoding="utf-8-sig", errors="replace") as file:
+            filled = (line for line in file if line != "\n")
+            is_cut = not next(itertools.islice(filled, row, None), "\n").endswith("\n")
+        cause = (
+            "The file ends within this row, so fetch it again if it is truncated"
+            if is_cut
+            else f"Add the missing ones, or put quotes around any that holds {self._delimiter!r}"
+        )
         return InputError(
-            f"{self.place(row)}: the row does not have the header's {len(self.header)} cells. "
-            f"The file is truncated, or a cell holds {self._delimiter!r} without quotes."
+            f"{place}: the row does not have the header's {self._width} cells. {cause}."
         )
 
 
@@ -150,7 +152,9 @@ def _first_lines(path: Path, name: str) -> list[str]:
         with path.open(encoding="utf-8-sig") as file:
             lines = file.read(_SAMPLE_CHARACTERS).split("\n")
     except UnicodeDecodeError:
-        raise _not_utf8(name) from None
+        raise not_utf8(name) from None
+    if "\0" in lines[0]:  # UTF-16 without its mark.
+        raise not_utf8(name)
     if not any(line.strip(DELIMITERS + " ") for line in lines):
         raise InputError(f"{name} is empty; export or download it again.")
     return [line[: csv.field_size_limit()] for line in lines]
@@ -161,9 +165,10 @@ def _find_header(lines: Sequence[str], expected: set[str]) -> tuple[str, int]:
 
     def merit(choice: tuple[int, str]) -> tuple[int, int, bool]:
         cells = _split(lines[choice[0]], choice[1])
-        names = {fold(cell) for cell in cells if not re.match(r"[\W\d]*$", cell)}
-        unnamed_first = {""} if names and not cells[0].strip() else set()
-        return len((names | unnamed_first) & expected), len(names), len(cells) > 1
+        names = [fold(cell) for cell in cells if not re.match(r"[\W\d]*$", cell)]
+        unnamed_first = [""] if names and not cells[0].strip() else []
+        known = sum(name in expected for name in names + unnamed_first)
+        return known, len(set(names)), len(cells) > 1
 
     choices = itertools.product(range(min(len(lines), MAX_TITLE_LINES + 1)), DELIMITERS)
     line, delimiter = max(
@@ -194,7 +199,3 @@ def _is_prose(cell: str) -> bool:
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
-
-
-def _not_utf8(name: str) -> InputError:
-    return InputError(f"{name} is not UTF-8 text, Parquet or JSON; save it as CSV in UTF-8.")

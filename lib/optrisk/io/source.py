@@ -1,7 +1,7 @@
 """Where a table's cells come from, before they are given types."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from optrisk.errors import InputError
+from optrisk.io.cells import fold
 
 BATCH_ROWS = 500_000
 MAX_JSON_BYTES = 500_000_000
@@ -29,6 +30,9 @@ class Source:
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         raise NotImplementedError
+
+    def read_headings(self, name: str) -> None:
+        """Add a column `name` for the line of text that heads each row's part of the table."""
 
     def place(self, row: int) -> str:
         """Where a user finds this row."""
@@ -66,8 +70,11 @@ class ParquetSource(Source):
             raise _damaged_parquet(self.name) from error
 
 
-def json_source(path: Path, name: str) -> Source:
-    """A list of records: the whole document, its only such member, or one record a line."""
+def json_source(path: Path, name: str, expected: Collection[str]) -> Source:
+    """The list of records, at any depth, with the most `expected` names; or one record a line.
+
+    Nested fields get dotted names. The single values around the list become the title.
+    """
     if path.stat().st_size > MAX_JSON_BYTES:
         raise InputError(f"{name} is over {MAX_JSON_BYTES // 10**6} MB; use CSV or Parquet.")
     try:
@@ -76,16 +83,49 @@ def json_source(path: Path, name: str) -> Source:
             document = [json.loads(line) for line in content.split("\n") if line.strip()]
         else:
             document = json.loads(content)
+    except UnicodeDecodeError:
+        raise not_utf8(name) from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is truncated or is not UTF-8 JSON: {error}.") from None
-    members = document.values() if isinstance(document, dict) else [document]
-    tables = [member for member in members if _is_records(member)]
-    if len(tables) != 1:
+        is_closed = content.rstrip().endswith(("}", "]"))
+        cause = "is not valid JSON" if is_closed else "is truncated"
+        fix = "Fetch it again, or name it .jsonl if it has one record a line"
+        raise InputError(f"{name} {cause}: {error}. {fix}.") from None
+    members = _flat(document) if isinstance(document, dict) else {"": document}
+    known = set(map(fold, expected))
+    merits = {
+        key: len(known.intersection(map(fold, _flat(member[-1]))))
+        for key, member in members.items()
+        if _is_records(member)
+    }
+    best = [key for key, merit in merits.items() if merit == max(merits.values())]
+    if len(best) != 1:
         raise InputError(
-            f"{name} should hold one list of records, but has {len(tables)}. "
+            f"{name} should hold one list of records, but has {len(best)}. Save the table alone. "
             f"It begins: {' '.join(content[:200].split())}"
         )
-    return FrameSource(pd.DataFrame(tables[0], dtype=object), name)
+    records = members[best[0]]
+    if any(isinstance(value, dict) for value in (*records[0].values(), *records[-1].values())):
+        records = list(map(_flat, records))
+    source = FrameSource(pd.DataFrame(records, dtype=object), name)
+    source.title = [[key, str(v)] for key, v in members.items() if not isinstance(v, list)]
+    return source
+
+
+def not_utf8(name: str) -> InputError:
+    return InputError(
+        f"{name} is not UTF-8 text. Save it as CSV in UTF-8 or, if it holds quotes, name its "
+        "encoding, as in --encoding cp1252 or --encoding utf-16 (in a study, files.encoding)."
+    )
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": each for inner, each in _flat(value).items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def _is_records(member: Any) -> bool:

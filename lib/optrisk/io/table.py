@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV and its kin, gzip, zip, Parquet, JSON and data frames.
+"""The one reader of users' tables: CSV and its kin, Parquet, JSON, Excel, Stata, SAS and frames.
 
 A caller describes the columns that it wants, and gets typed frames or an `InputError` that names
 the file, line and value.
@@ -6,6 +6,7 @@ the file, line and value.
 
 import contextlib
 import datetime
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -54,6 +55,9 @@ class Column:
     filled: bool = False  # An empty cell is an error.
     percent: bool = False  # The file's numbers are in percent; the frame's are decimals.
     parse: Callable[[str], str | None] = cells.text  # For text and labels.
+    marks: str = ""  # Letters that may follow a number, as the C in 19.50C.
+    lenient: bool = False  # A cell that cannot be read counts as empty.
+    way_out: str = ""  # Said after any other such cell.
 
     @property
     def headers(self) -> tuple[str, ...]:
@@ -83,6 +87,10 @@ class InputTable:
             if positions:
                 return positions[0]
         return None
+
+    def read_headings(self, name: str) -> None:
+        self._source.read_headings(name)
+        self.__dict__.pop("_positions", None)
 
     def has(self, spelling: str) -> bool:
         name, _, nth = spelling.partition("#")
@@ -122,7 +130,7 @@ class InputTable:
                 self._date_order = self._proven_order(wanted, positions)
                 yield self._frame(wanted, positions, arrays, rows)
         if is_empty:
-            raise InputError(f"{self.name} has a header but no rows; it is empty or truncated.")
+            raise InputError(f"{self.name} has a header but no rows; export or download it again.")
 
     def read(self, columns: Sequence[Column]) -> pd.DataFrame:
         """The whole table."""
@@ -169,14 +177,18 @@ class InputTable:
     def _parse_distinct(self, column: Column, label: str, array: pa.Array, rows: pd.Index) -> Any:
         """Parse each distinct cell once."""
         codes, texts = distinct(array)
+        if column.marks:
+            texts = [re.sub(rf"(?<=\d) ?[{column.marks}]\s*$", "", cell) for cell in texts]
         parse = self._parser(column, texts)
         values = []
         for code, cell in enumerate(texts):
             try:
                 values.append(parse(cell))
             except ValueError as error:
-                self.refuse(codes == code, pd.Series(cell, rows), f"{label} '{{}}' {error}")
-                values.append(None)  # No row holds it: a categorical's unused category.
+                if not column.lenient:
+                    problem = f"{label} '{{}}' {error}{column.way_out}"
+                    self.refuse(codes == code, pd.Series(cell, rows), problem)
+                values.append(None)  # Or no row holds it: a categorical's unused category.
         if column.kind == "label":
             return labels(values, codes)
         if column.kind == "text":
@@ -264,9 +276,10 @@ def open_table(
     expected: Collection[str] = (),
     date_order: DateOrder | None = None,
     member: str = "",
+    encoding: str | None = None,
 ) -> Iterator[InputTable]:
     """Open a file; see `open_source`."""
-    with open_source(path, expected, member) as source:
+    with open_source(path, expected, member, encoding) as source:
         yield InputTable(source, date_order)
 
 

@@ -34,13 +34,13 @@ def is_crypto(underlying: str) -> bool:
 
 
 def underlying_of(root: str) -> str:
-    plain = root.rstrip("0123456789")
+    plain = root[:-1] if is_adjusted(root) else root
     return _UNDERLYING_OF_ROOT.get(plain, plain)
 
 
 def is_adjusted(root: str) -> bool:
-    """After a merger or an odd split, a contract's root gets a digit, as in AAPL1."""
-    return root[-1].isdigit() and root[0].isalpha()
+    """After a merger or an odd split, a contract's root gets a digit, as in AAPL1. N225 is none."""
+    return bool(re.fullmatch(r"[A-Za-z.]+\d", root)) and root not in _EUROPEAN
 
 
 def settlement_of(underlying: str, root: str | None = None) -> str:

@@ -37,7 +37,9 @@ SCHEMAS = {
         volume=_NUMBER,
         open_interest=_NUMBER,
         contract_id=_TEXT,
-        **dict.fromkeys([*VENDOR_GREEKS, *HOURS], _NUMBER),
+        **dict.fromkeys(VENDOR_GREEKS, _NUMBER),
+        smoothed=_NUMBER,  # One where the prices were made from implied volatilities.
+        **dict.fromkeys(HOURS, _NUMBER),
     ),
     "prices": _schema(
         underlying=_TEXT,

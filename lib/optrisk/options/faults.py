@@ -20,8 +20,9 @@ MIXED = (
     "keep one snapshot. If many quotes are stale, remove them or add the day's other expiries"
 )
 UNITS = (
-    "its prices are not in the units of its strikes. Convert premiums in coin, in pence or for a "
-    "whole contract, or strikes in thousandths, so that prices, strikes and spot have one unit"
+    "its prices are not in the units of its strikes. For premiums in coin, give --premium-in "
+    "underlying (in a study, files.premium_in). Convert premiums in pence or for a whole contract, "
+    "or strikes in thousandths, so that prices, strikes and spot have one unit"
 )
 NO_RATE = (
     "there is no rate, and put-call parity does not determine it (that needs European calls and "
@@ -43,7 +44,8 @@ WRONG_SPOT = (
 )
 OUTSIDE_BOUNDS = (
     "its prices or strikes do not fit the spot of {spot:.6g}. Give the unadjusted spot at the time "
-    "of the quotes, and check that prices (not in coin), strikes and spot have one unit. If a "
+    "of the quotes, and check that prices, strikes and spot have one unit (for premiums in coin, "
+    "give --premium-in underlying). If a "
     f"payment explains it, give {_CARRY}. {_FUTURES}"
 )
 STRAY_FORWARD = (

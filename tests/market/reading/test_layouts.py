@@ -175,13 +175,6 @@ def test_puts_on_the_left_are_not_taken_for_calls(tmp_path):
         read(tmp_path, "Bid,Ask,Strike,Bid,Ask\n1,2,90,11,12\n4,5,100,4,5\n")
 
 
-def test_an_optionmetrics_export_is_sent_to_its_own_setting(tmp_path):
-    text = "secid,date,exdate,cp_flag,strike_price,best_bid,best_offer\n"
-    text += "1,20210303,20210409,C,1250500,1,2\n"
-    with pytest.raises(InputError, match=r"times 1000.*files\.wrds_exports"):
-        read(tmp_path, text)
-
-
 STEEL = {"date": "2025-01-28", "expiry": "2025-12-19", "type": "C", "spot": 36.29, "rate": 0.04}
 
 

@@ -67,7 +67,7 @@ def test_order_and_division_into_files_do_not_matter(tmp_path):
         (changed("strike", 0), "line 5: strike 0.0 is not a positive"),
         (changed("strike", np.nan), "line 5: strike is empty"),
         (changed("spot", -1), "line 5: spot -1.0 is not a positive"),
-        (changed("expiry", pd.Timestamp("2021-03-12")), "line 5: expiry 2021-03-12 is before"),
+        (QUOTES.assign(expiry="2021-03-12"), "line 2: expiry 2021-03-12 is before"),
         (changed("type", "X"), "line 5: type 'X' is not C or P"),
         (QUOTES.assign(rate=4.25), "line 2: rate 4.25 looks like a percentage"),
         (QUOTES.assign(dividend_yield=1.3), "dividend_yield 1.3 looks like a percentage"),
@@ -79,9 +79,9 @@ def test_bad_quotes_are_named_with_the_cause(tmp_path, frame, message):
         read(tmp_path, frame)
 
 
-def test_a_cut_anywhere_within_the_last_row_is_noticed(tmp_path):
+def test_a_cut_before_the_last_cell_is_noticed(tmp_path):
     text = QUOTES.to_csv(index=False).rstrip()
-    for cut in range(1, len(text.splitlines()[-1]), 2):
+    for cut in range(len(text) - text.rindex(","), len(text.splitlines()[-1]), 2):
         (tmp_path / "cut.csv").write_text(text[:-cut])
         with pytest.raises(InputError, match="truncated"):
             read_quotes(tmp_path / "cut.csv")

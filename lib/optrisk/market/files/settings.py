@@ -76,5 +76,9 @@ class Files(Section):
     time: str | None = None
     """The time of day, in quotation marks as in "10:30", for quotes that were not taken at the
     close and do not say so."""
+    premium_in: Literal["currency", "underlying"] | None = None
+    """The unit of the options' prices: underlying for premiums in coin."""
+    encoding: str | None = None
+    """The encoding of quotes that are not UTF-8 text, such as cp1252."""
     futures: bool = False
     """Whether the underlying is a futures price: it has no carry, and may differ by expiry."""

@@ -11,7 +11,7 @@ from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.cells import DateOrder
 from optrisk.market.reading import quotes as reader
-from optrisk.market.reading.given import Given
+from optrisk.market.reading.given import Given, PremiumUnit
 from optrisk.market.reading.selection import Selection, selected
 from optrisk.market.tables import CHAIN_KEYS
 
@@ -33,6 +33,8 @@ def read_quotes(
     underlying: str | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
+    premium_in: PremiumUnit | None = None,
+    encoding: str | None = None,
     select: Selection | None = None,
 ) -> pd.DataFrame:
     """The quotes of a file, several files or a frame, in any layout of docs/data.md.
@@ -45,6 +47,8 @@ def read_quotes(
             source lacks.
         columns: The source's headers for any of our columns, such as `{"strike": "Basispreis"}`.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/24.
+        premium_in: `underlying` if prices are in units of the underlying, such as coins.
+        encoding: That of text files which are not UTF-8, such as `cp1252`.
         select: Keep only these, such as `{"underlying": ["AAPL", "MSFT"], "date": "2025-05-12"}`.
 
     Raises:
@@ -62,6 +66,8 @@ def read_quotes(
         underlying=underlying,
         columns=columns or {},
         date_order=date_order,
+        premium_in=premium_in,
+        encoding=encoding,
     )
     read = quotes_from(source, given, select)
     read.quotes.attrs[NOTES] = read.notes

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from optrisk.errors import InputError
 from optrisk.io import cells
 from optrisk.io.cells import DateOrder
 from optrisk.market.reading import labels
+
+PremiumUnit = Literal["currency", "underlying"]
 
 # Beyond these, a yearly rate was almost surely written in percent. Below, the quotes judge.
 MAX_DECIMAL = {"rate": 1.0, "dividend_yield": 0.5}
@@ -45,11 +47,17 @@ class Given:
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     time: str | None = None
+    premium_in: PremiumUnit | None = None
+    encoding: str | None = None
 
     def values(self) -> dict[str, Any]:
         """The checked values that were given, by column."""
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise InputError(f"{flags(['date_order'])} is dmy, mdy or ymd, not {self.date_order}.")
+        if self.premium_in not in (None, "currency", "underlying"):
+            raise InputError(
+                f"{flags(['premium_in'])} is currency or underlying, not {self.premium_in}."
+            )
         given = {name: getattr(self, name) for name in _PARSERS}
         values = {name: self._checked(name, str(v)) for name, v in given.items() if v is not None}
         if "time" in values:

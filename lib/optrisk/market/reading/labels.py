@@ -5,13 +5,12 @@ import datetime
 import re
 import zoneinfo
 
-from optrisk.io.cells import OrderNeeded, day, one_of, text, time_of_day
+from optrisk.io.cells import OrderNeeded, accepts, day, fold, number, one_of, text, time_of_day
 
 _TICKER_IN_OTHER_CASE = re.compile(r"[A-Za-z][a-z]{0,4}(?:[.-][a-z])?")
-# Vendors mark an index with ^, $ or _, and Yahoo has its own name for the S&P 500.
-_INDEX_MARK = re.compile(r"^[\^$_](?=[A-Za-z]{3,5}$)")
+# Vendors mark an index with ^, $, _ or I:, and Yahoo has its own name for the S&P 500.
+_INDEX_MARK = re.compile(r"^(?:[\^$_]|I:)(?=[A-Za-z]{3,5}$)")
 _INDEX_NAMES = {"GSPC": "SPX"}
-_UNIX_TIME = re.compile(r"1\d{9}(?:\d{3})*(?:\.\d+)?")
 _US_ZONE = re.compile(r"\b([CMP])T\W*$", re.IGNORECASE)  # One, two or three hours behind New York.
 _NO_TIME, _HOUR = datetime.timedelta(0), datetime.timedelta(hours=1)
 _LAST_MINUTE, _EASTERN = datetime.timedelta(hours=23, minutes=59), (-5 * _HOUR, -4 * _HOUR)
@@ -25,9 +24,27 @@ def ticker(cell: str) -> str | None:
     return _INDEX_NAMES.get(name, name) or None
 
 
-option_type = one_of(C=("call", "calls"), P=("put", "puts"))
+option_type = one_of(C=("call", "calls", "ce", "ca"), P=("put", "puts", "pe", "pa"))
 exercise_style = one_of(A=("american",), E=("european",))
-settlement_time = one_of(AM=("open",), PM=("close",))
+_settlement_time = one_of(AM=("open",), PM=("close",))
+NO_OPTION = "X"
+_NO_OPTIONS = {"xx", "f", "fut", "future", "futures", "perpetual", "stk", "stock", "equity", "etf"}
+_NO_OPTIONS |= {"ind", "index", "spot", "u", "underlying"}
+
+
+def contract_type(cell: str) -> str | None:
+    """C, P, or `NO_OPTION` for a future or the underlying."""
+    return NO_OPTION if fold(cell) in _NO_OPTIONS else option_type(cell)
+
+
+def type_after_strike(cell: str) -> str | None:
+    return match[1].upper() if (match := re.search(r"\d ?([CPcp])\s*$", cell)) else None
+
+
+def settlement_time(cell: str) -> str | None:
+    """Under this header, vendors also give a settlement price, or what is delivered."""
+    is_other = fold(cell) in ("cash", "physical") or accepts(lambda c: number(c, None), cell)
+    return None if is_other else _settlement_time(cell)
 
 
 def hour(cell: str) -> str | None:
@@ -49,10 +66,13 @@ def hour(cell: str) -> str | None:
 
 
 def timestamp(cell: str) -> str | None:
-    """The cell, with Unix time in seconds or any finer unit written out in UTC."""
-    if _UNIX_TIME.fullmatch(cell):
-        return datetime.datetime.fromtimestamp(int(cell[:10]), datetime.UTC).isoformat()
     return cell if hour(cell) else None
+
+
+def utc_timestamp(cell: str) -> str | None:
+    return timestamp(
+        cell.strip() + "Z" if re.search(r":\d\d\s*$", cell) and "+" not in cell else cell
+    )
 
 
 def clear_day(cell: str) -> datetime.date | None:

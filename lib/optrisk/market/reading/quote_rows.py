@@ -1,5 +1,6 @@
 """A table of quotes in any layout, as checked rows in our columns."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,12 +13,21 @@ from optrisk.io.table import InputTable
 from optrisk.market import calendar, conventions
 from optrisk.market.reading import symbols
 from optrisk.market.reading.given import MAX_DECIMAL, Given, Notes, flags
-from optrisk.market.reading.labels import clear_day, hour
+from optrisk.market.reading.labels import NO_OPTION, clear_day, hour
 from optrisk.market.reading.layouts import SIDED, SIDES
-from optrisk.market.reading.recognition import MAPPING_FIX, STANDARD, TIMES, recognise, title_values
-from optrisk.market.tables import SCHEMAS
+from optrisk.market.reading.recognition import (
+    MAPPING_FIX,
+    STANDARD,
+    TIMES,
+    price_fix,
+    recognise,
+    title_values,
+)
+from optrisk.market.tables import DAYS_PER_YEAR, SCHEMAS
 
 UNNAMED = "UNNAMED"
+NO_BIDS = "every bid is zero or empty, as it is after hours"
+_NO_OPTIONS = "rows that are not options"
 _KEYS = ["underlying", "date", "expiry", "type", "strike"]
 
 
@@ -31,19 +41,35 @@ class QuoteRows:
         self._given = given.values()
         self._is_alone = is_alone
         self._layout, self._columns = recognise(table, given.columns)
+        self._premium_in = given.premium_in or self._layout.premium_in
+        self._is_surface = any(column.name.endswith("volatility") for column in self._columns)
         if self._layout.name:
             notes.say(f"{table.name}: read as {self._layout.name}.")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        for rows in self._table.batches(self._columns):
+        # A surface's forward comes from all its points, so they must be in one piece.
+        read = self._table.batches(self._columns)
+        has_bids = False
+        for rows in [stack(list(read))] if self._is_surface else read:
             rows = self._one_contract_a_row(rows)
-            self._decode_symbols(rows)
-            _read_times(rows)
+            rows = self._options_only(self._decode_symbols(rows))
+            self._read_times(rows)
             self._fill_in(rows)
-            rows = self._without_adjusted(rows)
+            rows = self._live(self._without_adjusted(rows))
             self._check(rows)
-            self._apply_conventions(rows)
+            if self._is_surface:
+                from optrisk.market.reading.volatilities import as_quotes  # SciPy loads slowly.
+
+                rows = as_quotes(rows, self._table, self._notes)
+            else:
+                self._convert_units(rows)
+                self._apply_conventions(rows)
+            has_bids = has_bids or bool((rows["bid"] > 0).any())
             yield rows[[name for name in SCHEMAS["quotes"].names if name in rows]]
+        if not has_bids:
+            self._notes.say(
+                f"{self._table.name}: {NO_BIDS}. {price_fix(self._table, self._layout)}"
+            )
 
     def dates(self) -> Iterator[pd.Series]:
         """The rows' dates, reading no other column if the file has one for them."""
@@ -52,8 +78,12 @@ class QuoteRows:
         return (rows["date"] for rows in pieces)
 
     def _one_contract_a_row(self, rows: pd.DataFrame) -> pd.DataFrame:
-        if "call_bid" in rows or "call_price" in rows:
-            if self._table.has("Ask#2") and self._has_puts_on_the_left(rows):
+        if "type" in rows and not len(rows["type"].array.categories):
+            del rows["type"]
+        if any(f"call_{name}" in rows for name in ("bid", "price", "volatility")):
+            if any(
+                map(self._table.has, ("Ask#2", "Last#2", "Latest#2"))
+            ) and self._has_puts_on_the_left(rows):
                 raise InputError(
                     f"{self._table.name} seems to have its puts on the left, where calls belong. "
                     "Name the columns call_bid, call_ask, put_bid and put_ask."
@@ -71,11 +101,12 @@ class QuoteRows:
 
     def _has_puts_on_the_left(self, rows: pd.DataFrame) -> bool:
         """By the headers, or else because those prices rise with the strike."""
-        calls, puts = self._table.find("Calls"), self._table.find("Puts")
-        if calls is not None and puts is not None:
-            return puts < calls
-        prices = rows.reindex(columns=["strike", "call_ask", "put_ask"]).diff()
-        return np.sign((prices["call_ask"] - prices["put_ask"]) * prices["strike"]).sum() > 0
+        calls_at, puts_at = self._table.find("Calls"), self._table.find("Puts")
+        if calls_at is not None and puts_at is not None:
+            return puts_at < calls_at
+        calls, puts = (f"{side}_{'ask' if 'call_ask' in rows else 'price'}" for side in SIDES)
+        prices = rows.reindex(columns=["strike", calls, puts]).diff()
+        return np.sign((prices[calls] - prices[puts]) * prices["strike"]).sum() > 0
 
     def _with_bid_and_ask(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "price" in rows:
@@ -83,26 +114,75 @@ class QuoteRows:
             rows["bid"] = rows["ask"] = rows.pop("price")
         return rows
 
-    def _decode_symbols(self, rows: pd.DataFrame) -> None:
+    def _decode_symbols(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Take from the contracts' symbols whatever has no column of its own."""
-        for name in ("symbol", "underlying"):
+        for name in ("root", "symbol", "underlying"):
             if name in rows and symbols.has_symbols(rows[name].array.categories):
                 rows["contract_id"] = rows.pop(name).astype("str")
         if "contract_id" not in rows:
-            return
+            return rows
         fields = [field for field in ("root", "expiry", "type", "strike") if field not in rows]
-        for field, values in symbols.decode(rows["contract_id"], fields).items():
-            rows[field] = values
-            if field != "root":
-                problem = f"the symbol '{{}}' does not give the {field}; correct it"
-                self._table.refuse(pd.isna(values), rows["contract_id"], problem)
+        decoded = symbols.decode(rows["contract_id"], fields)
+        rows = rows.assign(**decoded)
+        for field in [field for field in decoded if field != "root" and rows[field].hasnans]:
+            names = rows["contract_id"]
+            is_other = rows[field].isna() & names.str.upper().str.fullmatch(symbols.NO_OPTION)
+            rows = self._leave_out(rows, is_other, _NO_OPTIONS)
+            problem = f"the symbol '{{}}' does not give the {field}; correct it or remove the row"
+            self._table.refuse(rows[field].isna(), rows["contract_id"], problem)
+        return rows
+
+    def _options_only(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "type" not in rows:
+            return rows
+        is_other = rows["type"].array == NO_OPTION
+        if "strike" in rows:
+            is_other |= rows["type"].array.isna() & ~(rows["strike"].to_numpy() > 0)
+        rows = self._leave_out(rows, is_other, _NO_OPTIONS)
+        if NO_OPTION in rows["type"].array.categories:
+            rows["type"] = rows["type"].array.remove_categories(NO_OPTION)
+        return rows
+
+    def _live(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A few expired contracts linger in many files. If most are, a date is wrong."""
+        early = rows["expiry"].to_numpy() < rows["date"].to_numpy()
+        if 2 * early.sum() > len(rows):
+            problem = "expiry {} is before the quote's date, as in most rows; correct one of them"
+            self._table.refuse(early, rows["expiry"], problem)
+        rows = self._leave_out(rows, early, "quotes of expired contracts")
+        if self._layout.models_untraded and "volume" in rows:
+            rows = self._leave_out(rows, rows["volume"] == 0, "prices of untraded contracts")
+        return rows
+
+    def _leave_out(self, rows: pd.DataFrame, unwanted: Any, what: str) -> pd.DataFrame:
+        self._notes.count(f"{self._table.name}: left out {{}} {what}.", count := unwanted.sum())
+        return rows[~np.asarray(unwanted)] if count else rows
+
+    def _convert_units(self, rows: pd.DataFrame) -> None:
+        if self._layout.strike_unit != 1:
+            rows["strike"] /= self._layout.strike_unit
+        if self._layout.no_price is not None:
+            rows[["bid", "ask"]] = rows[["bid", "ask"]].replace(self._layout.no_price, np.nan)
+        if self._premium_in != "underlying":
+            return
+        if _has_gaps(rows, "spot"):
+            fix = f"Premiums in units of the underlying need its price. Give {flags(['spot'])}."
+            raise self._table.lacks(["the spot of every quote"], fix)
+        unit = rows["spot"]
+        if "forward" in rows and "rate" in rows:  # The exchange converts at each expiry's forward.
+            years = (rows["expiry"] - rows["date"]).dt.days / DAYS_PER_YEAR
+            unit = (rows["forward"] * np.exp(-rows["rate"] * years)).fillna(unit)
+        if self._layout.premium_in == "underlying":  # Except those that are quoted in a stablecoin.
+            unit = unit.mask(rows["underlying"].str.contains("_USD"), 1.0)
+        rows["bid"], rows["ask"] = rows["bid"] * unit, rows["ask"] * unit
+        self._say("premiums in units of the underlying were converted at its price")
 
     def _fill_in(self, rows: pd.DataFrame) -> None:
         """What the file has no column for: as given, else from elsewhere in the file."""
         if "spot_bid" in rows and "spot_ask" in rows:
             quoted = ((rows["spot_bid"] + rows["spot_ask"]) / 2).where(rows["spot_bid"] > 0)
             # Cboe writes zero for a price that the buyer has no licence for.
-            rows["spot"] = rows.get("spot", quoted).where(lambda spot: spot != 0, quoted)
+            rows["spot"] = rows.get("spot", quoted).where(lambda spot: spot.abs() > 0, quoted)
         for name, value in self._given.items():
             self._use_given(rows, name, value)
         for name, value in title_values(self._table, self._layout).items():
@@ -110,6 +190,13 @@ class QuoteRows:
                 self._use_given(rows, name, value)
                 fact = _time(value) if name == "quote_hour" else f"{name} {_shown(value)}"
                 self._say(f"{fact}, from its title or layout")
+        if "expiry" not in rows and "days" in rows and "date" in rows:
+            rows["expiry"] = rows["date"] + pd.to_timedelta(rows["days"].round(), "D")
+        if self._layout.expiry_utc and "date" in rows:
+            # On New York's clock of the quote's date, so that a change of the clocks is no matter.
+            codes, dates = pd.factorize(rows["date"])
+            ends = [hour(f"{date:%Y-%m-%d} {self._layout.expiry_utc}Z") for date in dates]
+            rows["expiry_hour"] = spread(ends, codes, "float64")
         if "date" not in rows and "days_to_expiry" in rows and "expiry" in rows:
             rows["date"] = rows["expiry"] - pd.to_timedelta(rows["days_to_expiry"], "D")
             self._say(f"date {_shown(rows['date'].max())}, from the days to expiry")
@@ -134,6 +221,9 @@ class QuoteRows:
 
     def _require_keys(self, rows: pd.DataFrame) -> None:
         missing = [name for name in _KEYS if name not in rows]
+        if self._is_surface:
+            spare = {"type", "strike"} if "delta" in rows or "moneyness" in rows else {"type"}
+            missing = [name for name in missing if name not in spare]
         if "strike" in missing:
             raise self._table.lacks(missing, MAPPING_FIX)
         if missing:
@@ -143,35 +233,30 @@ class QuoteRows:
             raise self._table.lacks(missing, f"{fix} {MAPPING_FIX}")
 
     def _without_adjusted(self, rows: pd.DataFrame) -> pd.DataFrame:
-        if "root" in rows and (binary := rows["root"].isin(conventions.BINARY_ROOTS)).any():
-            self._notes.count(f"{self._table.name}: left out {{}} binary options.", binary.sum())
-            rows = rows[~binary]
+        if "root" in rows:
+            rows = self._leave_out(
+                rows, rows["root"].isin(conventions.BINARY_ROOTS), "binary options"
+            )
         adjusted = np.zeros(len(rows), dtype=bool)
         if "root" in rows:
             roots = rows["root"].array
             adjusted |= roots.isin(list(filter(conventions.is_adjusted, roots.categories.tolist())))
         if STANDARD in rows:
             marks = rows[STANDARD].array
-            standard = set(self._layout.standard.values())
-            adjusted |= marks.isin(
-                [mark for mark in marks.categories if mark.upper() not in standard]
-            )
-        sentence = f"{self._table.name}: left out {{}} quotes of adjusted contracts."
-        self._notes.count(sentence, adjusted.sum())
-        return rows[~adjusted] if adjusted.any() else rows
+            standard = re.compile("|".join(self._layout.standard.values()), re.IGNORECASE)
+            adjusted |= marks.isin([m for m in marks.categories if not standard.fullmatch(m)])
+        return self._leave_out(rows, adjusted, "quotes of adjusted contracts")
 
     def _check(self, rows: pd.DataFrame) -> None:
         refuse = self._table.refuse
-        for name in _KEYS:
+        for name in _KEYS[:3] if self._is_surface else _KEYS:
             column = rows[name]
             refuse(column.array.isna(), column, f"{name} is empty; fill it in or remove the row")
-        for name in ("strike", "spot"):
+        for name in ("spot",) if self._is_surface else ("strike", "spot"):
             if name in rows:
                 values = rows[name].to_numpy()
                 problem = f"{name} {{}} is not a positive number; correct it or remove the row"
                 refuse((values <= 0) | (values == np.inf), rows[name], problem)
-        early = rows["expiry"].to_numpy() < rows["date"].to_numpy()
-        refuse(early, rows["expiry"], "expiry {} is before the quote's date; correct one of them")
         for name, limit in MAX_DECIMAL.items():
             if name in rows:
                 problem = (
@@ -203,27 +288,31 @@ class QuoteRows:
             rows["expiry"] = np.maximum(expiry, rows["date"].to_numpy())
             self._notes.count("Moved {} Saturday expiries to the last trading day.", moved)
 
+    def _read_times(self, rows: pd.DataFrame) -> None:
+        """Hours from a column of hours, or else from the times written in other columns."""
+        if "timestamp" in rows:
+            stamps = rows["timestamp"].array
+            days = spread(list(map(clear_day, stamps.categories)), stamps.codes, "datetime64[us]")
+            if "date" not in rows and "date" not in self._given:
+                dated = np.unique(days[~np.isnat(days)])
+                if len(dated) == 1 or (len(dated) and self._layout.is_snapshot):
+                    rows["date"] = dated[-1]
+                    self._say(f"date {_shown(dated[-1])}, from its timestamps")
+            # One of another day tells when the row was stored or last traded.
+            is_other = "date" in rows and ~np.isnat(days) & (days != rows["date"].to_numpy())
+            rows["timestamp"] = labels(
+                list(map(hour, stamps.categories)), np.where(is_other, -1, stamps.codes)
+            )
+        for text, hours in TIMES.items():
+            if text in rows:
+                written = rows.pop(text).array
+                found = spread(list(map(float, written.categories)), written.codes, "float64")
+                rows[hours] = (
+                    rows[hours].fillna(pd.Series(found, rows.index)) if hours in rows else found
+                )
+
     def _say(self, fact: str) -> None:
         self._notes.say(f"{self._table.name}: {fact}.")
-
-
-def _read_times(rows: pd.DataFrame) -> None:
-    """Hours from a column of hours, or else from the times written in other columns."""
-    if "timestamp" in rows:
-        stamps = rows["timestamp"].array
-        days = spread(list(map(clear_day, stamps.categories)), stamps.codes, "datetime64[us]")
-        # One of another day tells when the row was stored or last traded.
-        is_other = ~np.isnat(days) & (days != rows["date"].to_numpy()) if "date" in rows else False
-        rows["timestamp"] = labels(
-            list(map(hour, stamps.categories)), np.where(is_other, -1, stamps.codes)
-        )
-    for text, hours in TIMES.items():
-        if text in rows:
-            written = rows.pop(text).array
-            found = spread(list(map(float, written.categories)), written.codes, "float64")
-            rows[hours] = (
-                rows[hours].fillna(pd.Series(found, rows.index)) if hours in rows else found
-            )
 
 
 def _has_several_spots(rows: pd.DataFrame) -> bool:

@@ -16,7 +16,7 @@ from optrisk.io.source import FrameSource
 from optrisk.io.table import InputTable, open_table, years_of
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.layouts import HEADERS
-from optrisk.market.reading.quote_rows import QuoteRows
+from optrisk.market.reading.quote_rows import NO_BIDS, QuoteRows
 from optrisk.market.tables import HOURS, QUOTE_ORDER, SCHEMAS, to_arrow
 
 NOTHING_GIVEN = Given()
@@ -52,7 +52,7 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
 def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
     """The same for a data frame, which is left as it is."""
     notes, table = Notes(), InputTable(FrameSource(frame, "The frame of quotes"), given.date_order)
-    return _finished(next(iter(QuoteRows(table, given, notes))), table.name, given, notes)
+    return _finished(stack(list(QuoteRows(table, given, notes))), table.name, given, notes)
 
 
 def quote_pieces(
@@ -105,14 +105,20 @@ def lacking(quotes: pd.DataFrame) -> list[str]:
 
 def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> QuoteFile:
     if quotes.empty:
-        raise InputError(f"{origin} has no quotes of standard contracts.")
+        raise InputError(
+            f"{origin} has no quotes of standard contracts. If a root such as CL1 is no adjusted "
+            "contract's, ignore the roots with --column root= (in a study, files.columns)."
+        )
+    if not (quotes["bid"] > 0).any():
+        raise InputError(next(sentence for sentence in notes.sentences() if NO_BIDS in sentence))
     refuse_shared_spot(quotes, given.values().get("spot"), set(), origin)
     quotes = ordered_and_unique(quotes, origin, notes)
     return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences())
 
 
 def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
-    return open_table(path, [*HEADERS, *given.columns.values()], given.date_order)
+    expected = [*HEADERS, *filter(None, given.columns.values())]
+    return open_table(path, expected, given.date_order, encoding=given.encoding)
 
 
 def _with_one_spelling(quotes: pd.DataFrame) -> pd.DataFrame:

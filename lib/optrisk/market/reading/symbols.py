@@ -15,6 +15,9 @@ from optrisk.io import cells
 from optrisk.io.categories import distinct, labels, spread
 
 _ROOT = r"[$^]?(?P<root>[A-Z][A-Z0-9.]{0,5}?)"
+_OCC_TERMS = r"(?P<expiry>\d{6})(?P<type>[CP])(?P<strike>\d{8})$"
+# A stock, an index or a future: AAPL, ^SPX, /ESM24, BTC-PERPETUAL or BTC-14JUN24.
+NO_OPTION = r"[$^/.]?[A-Z][A-Z._]{0,9}\d{0,3}(?:-PERPETUAL|-\d\d?[A-Z]{3}\d\d)?"
 _SAMPLE = 20
 # Barchart marks an index's weekly contracts, which have a root of their own, after the strike.
 _WEEKLY_MARK = r"^[$^]?(SPX|NDX|RUT|DJX|VIX)(\|.*)W([CP])$", r"\1W\2\3"
@@ -30,16 +33,30 @@ class Form:
     strike: Callable[[str], Any] = cells.number
 
 
+def _occ_expiry(code: str) -> datetime.date | None:
+    return cells.day("20" + code)
+
+
 def _cboe_expiry(code: str) -> datetime.date:
     return datetime.date(2000 + int(code[:2]), (ord(code[4]) - ord("A")) % 12 + 1, int(code[2:4]))
 
 
 _FORMS = [
     # OCC: SPXW221212C01000000. Polygon puts O: before it.
+    Form(rf"^(?:O:)?{_ROOT} *{_OCC_TERMS}", _occ_expiry, strike=lambda code: int(code) / 1000),
+    # Nasdaq's address of a contract: /option-chain/call-put-options/aapl--280121c00270000
+    Form(rf"/{_ROOT}-*{_OCC_TERMS}", _occ_expiry, strike=lambda code: int(code) / 1000),
+    # OptionMetrics: SPXW 240614C5000000. Others write so too, with the strike in another unit.
     Form(
-        rf"^(?:O:)?{_ROOT} *(?P<expiry>\d{{6}})(?P<type>[CP])(?P<strike>\d{{8}})$",
-        expiry=lambda code: cells.day("20" + code),
-        strike=lambda code: int(code) / 1000,
+        rf"^{_ROOT} (?P<expiry>\d{{6}})(?P<type>[CP])(?P<strike>\d+)$",
+        _occ_expiry,
+        strike=lambda code: None,
+    ),
+    # Deribit: BTC-14JUN24-40000-C, or XRP_USDC-7JUN24-0d625-P
+    Form(
+        r"^(?P<root>[A-Z]+(?:_USD[CT])?)-(?P<expiry>\d\d?[A-Z]{3}\d\d)-(?P<strike>[\d.D]+)-"
+        r"(?P<type>[CP])$",
+        strike=lambda code: float(code.replace("D", ".")),
     ),
     # Barchart: SPY|20210115|25.00C
     Form(rf"^{_ROOT}\|(?P<expiry>\d{{8}})\|(?P<strike>[\d,.]+)W?(?P<type>[CP])$"),

@@ -1,6 +1,7 @@
 """One connection to WRDS: a single attempt to log in, and queries streamed in pieces."""
 
 import io
+import os
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from optrisk.market.wrds.raw import schema_of
 PIECE_BYTES = 32_000_000
 LOGIN_SECONDS = 120  # Time to answer a Duo prompt.
 
+_PASSWORD_FILE = r"%APPDATA%\postgresql\pgpass.conf" if os.name == "nt" else "~/.pgpass"
 _SQL_TYPES = {"date": "date", "text": "text", "number": "float8"}
 _SESSION = (
     "SET DateStyle = ISO; SET extra_float_digits = 3; SET client_encoding = UTF8; "
@@ -59,7 +61,7 @@ def log_in(server: Mapping[str, Any], run: str, record: Path) -> psycopg.Connect
     except (psycopg.Error, OSError) as error:
         raise DownloadError(
             f"Logging in to {server['host']} failed, and is not retried: {_first_line(error)}\n"
-            "Check wrds.user, and that ~/.pgpass is readable by you alone and has the line "
+            f"Check wrds.user, and that {_PASSWORD_FILE} is readable by you alone and has the line "
             f"{server['host']}:{server['port']}:{server['database']}:USER:PASSWORD"
         ) from None
     record.unlink()

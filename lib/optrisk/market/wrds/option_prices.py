@@ -189,5 +189,5 @@ def _with_chains(quotes: pa.RecordBatch, chains: pa.Table) -> pa.Table:
     shared = chains.take(quotes["chain"])
     columns = {name: table[name] for table in (quotes, shared) for name in table.schema.names}
     columns["type"] = pa.array(["C", "P"]).take(quotes["is_put"].cast(pa.int8()))
-    columns |= dict.fromkeys(HOURS, pa.nulls(len(quotes)))
+    columns |= dict.fromkeys(["smoothed", *HOURS], pa.nulls(len(quotes)))
     return pa.table(columns).select(SCHEMAS["quotes"].names).cast(SCHEMAS["quotes"])
