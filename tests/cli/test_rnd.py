@@ -71,7 +71,7 @@ def first_row(**values):
         (lambda quotes: quotes.to_csv(index=False)[:-20], "truncated"),
         (first_row(strike=-5), "strike"),
         (first_row(spot=0), "spot"),
-        (first_row(expiry=pd.Timestamp("2019-01-18")), "before"),
+        (lambda quotes: quotes.assign(expiry="2019-01-18").to_csv(index=False), "before"),
         (
             lambda quotes: pd.concat([quotes, quotes[:1].assign(ask=99)]).to_csv(index=False),
             "duplicates",

@@ -119,7 +119,7 @@ def not_utf8(name: str) -> InputError:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": each for inner, each in _flat(value).items()}
