@@ -216,10 +216,10 @@ LAYOUTS = [
         {**_LEFT_AND_RIGHT, "expiry": ("Exp",), "settlement": (HEADING,)},
         title={
             "root": r"quote for [$]?([A-Z./]+)",
-            "moment": r"quote for \S+ on (\S+ [\d:]+)",
+            "month_first": r"quote for \S+ on (\S+ [\d:]+)",
             "spot": r"^UNDERLYING\s*^LAST\t.*\n([\d.,]+)",
         },
-        standard={HEADING: r".*\) +(100( +[(\[][A-Z ]+[)\]])*|1/\d.*)"},
+        standard={HEADING: r"(?!.*\(\d+\) +\d).*|.*\) +(100( +[(\[][A-Z ]+[)\]])*|1/\d.*)"},
         parsers={"settlement": lambda heading: "PM" if "lys)" in heading.lower() else None},
         has_headings=True,
     ),

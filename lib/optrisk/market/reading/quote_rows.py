@@ -165,6 +165,9 @@ class QuoteRows:
             rows[["bid", "ask"]] = rows[["bid", "ask"]].replace(self._layout.no_price, np.nan)
         if self._premium_in != "underlying":
             return
+        if "spot" in rows and rows["spot"].hasnans:
+            chains = rows.groupby(_KEYS[:3], observed=True)["spot"]
+            rows["spot"] = np.where(rows["spot"].isna(), chains.transform("median"), rows["spot"])
         if _has_gaps(rows, "spot"):
             fix = f"Premiums in units of the underlying need its price. Give {flags(['spot'])}."
             raise self._table.lacks(["the spot of every quote"], fix)

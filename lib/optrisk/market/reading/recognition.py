@@ -139,9 +139,10 @@ def title_values(table: InputTable, layout: Layout) -> dict[str, Any]:
             try:
                 if name in ("date", "expiry"):
                     values[name] = np.datetime64(cells.day(match[1]), "us")
-                elif name in ("quote_hour", "moment", "utc"):
+                elif name in ("quote_hour", "moment", "utc", "month_first"):
                     written = match[1] + ("Z" if name == "utc" else "")
-                    if name != "quote_hour" and (date := cells.day(written, "mdy")):
+                    order: cells.DateOrder | None = "mdy" if name == "month_first" else None
+                    if name != "quote_hour" and (date := cells.day(written, order)):
                         values["date"] = np.datetime64(date, "us")
                     values |= {"quote_hour": float(hour)} if (hour := labels.hour(written)) else {}
                 elif name == "spot":
@@ -150,9 +151,9 @@ def title_values(table: InputTable, layout: Layout) -> dict[str, Any]:
                     )
                 else:
                     values[name] = match[1].upper()
-            except ValueError:
+            except (ValueError, cells.OrderNeeded):
                 continue  # Then the file lacks it, and the message for that names the flag.
-    return values
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _unused_prices(

@@ -42,6 +42,8 @@ def _usable(rows: pd.DataFrame, table: InputTable, notes: Notes) -> pd.DataFrame
         raise table.lacks(["the rate of every row"], fix)
     is_usable = (rows["volatility"] > 0) & (rows["expiry"] > rows["date"])
     notes.count(f"{table.name}: left out {{}} rows without a volatility.", (~is_usable).sum())
+    if not is_usable.any():
+        raise table.lacks(["prices or volatilities"], "Export it again for days that have them.")
     rows = rows[is_usable]
     if rows["volatility"].median() > MOST_USUAL_VOL:
         problem = "the volatility {} looks like a percentage; write 25% as 0.25 or with its % sign"
