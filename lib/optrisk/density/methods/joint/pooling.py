@@ -119,7 +119,7 @@ def sizes_for(readings: Readings, design: Design) -> Sizes:
 
     @cache
     def fit(own: float, drift: float) -> tuple[float, Floats]:
-        variances = np.prod([own, drift] ** design.powers, axis=1)
+        variances = drift**design.powers
         lower = _posterior_factor(likelihood(own), variances, _ANY_SHAPE)
         occam = np.log1p(own * readings.own).sum() + np.log(variances).sum()
         return float(_log_integral(lower)) - 0.5 * occam, lower[_SHAPE, _SHAPE]
@@ -129,7 +129,7 @@ def sizes_for(readings: Readings, design: Design) -> Sizes:
     of_shape = fit(best_own, best_drift)[1]
     shapes = np.linalg.cholesky(of_shape @ of_shape.T - _ANY_SHAPE + _EACH_SHAPE)
     shape = _averaged(softmax(SHARED_LOG_WEIGHTS + _log_integral(shapes)))
-    return Sizes(own, np.prod([own, drift] ** design.powers, axis=1), shape)
+    return Sizes(own, drift**design.powers, shape)
 
 
 def _chosen(sizes: Floats, log_evidence: Callable[[float], float]) -> tuple[float, float]:

@@ -40,9 +40,9 @@ OWN_SIZES, DRIFT_SIZES = np.array([1, 12, 150, 2000]), np.array([0.15, 1, 6, 30]
 OWN_DAYS, OWN_POWER, LONG_OWN_DAYS, LONG_DRIFT_DAYS = 60.0, 0.7, 400.0, 400.0
 DRIFT_LENGTH, SHAPE_DAYS = 1.4, 40.0  # In log maturity; and where the shared shape holds as it is.
 DRIFT_LEAN, DRIFT_STRENGTH = 0.06, 0.3  # Of a slope added to it, and of a factor on it.
-# Of those two sizes, in the variances of the scale's drift, the tilt's, and all else. Ripples in
-# the tilt come with a rough surface.
-POWERS = np.array([[0.0, 1.0], [0.5, 0.5], [0.0, 0.0]])
+# Of the drift's size, in the variances of the scale's drift, the tilt's, and all else. A freer tilt
+# would turn the quirks of wide quotes into ripples that every expiry shares.
+POWERS = np.array([1.0, 0.7, 0.0])
 LEVEL_BEND, LEVEL_LENGTH = 0.2, 1.7
 EVENT_SIZE, EVENT_SCATTER = 0.5, 0.15  # Of the log of all announcements' moves, and of each one's.
 
@@ -95,7 +95,7 @@ class Design(NamedTuple):
     """Each expiry's parameters are `offsets + loadings @ weights`, plus its own part.
 
     The last `SHAPE_SIZE` weights are the shared shape. The others are independent normals. Each
-    one's variance is the product of the own size and the drift's, raised to its two `powers`.
+    one's variance is the drift's size, raised to its entry in `powers`.
     """
 
     offsets: Floats
@@ -131,7 +131,7 @@ def design_for(days: Floats, total_vols: Floats, shares: Floats, typical: Floats
         [scales, tilts, ageing, _crossed(levels, LEVEL[:, None]), *events, shared], axis=2
     )
     counts = scales.shape[2], tilts.shape[2]
-    powers = np.repeat(POWERS, [*counts, loadings.shape[2] - sum(counts) - SHAPE_SIZE], axis=0)
+    powers = np.repeat(POWERS, [*counts, loadings.shape[2] - sum(counts) - SHAPE_SIZE])
     own = (days / OWN_DAYS) ** -OWN_POWER + days / LONG_OWN_DAYS
     return Design(np.outer(offsets, LEVEL), loadings, powers, own)
 
