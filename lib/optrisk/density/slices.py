@@ -16,7 +16,7 @@ _LEVELS = np.append(maps.log_odds_of(SCORES), np.inf)
 _CELLS = np.diff(ndtr(SCORES), prepend=0, append=1)
 _CENTRAL = np.exp(-0.5 * SCORES**2) * (np.abs(SCORES) <= 2)
 _CENTRAL /= _CENTRAL.sum()
-_FADE = np.clip(2.5 - np.abs(SCORES), 0.0, 1.0)  # The far tails are too noisy to be reshaped.
+_FADE = np.clip(2.5 - np.abs(SCORES), 0.0, 1.0)
 MOST_STRETCH = 0.5
 DEFAULT_BELOW, VALLEY = 0.1, 0.5  # A hump below this share of the mean, and a valley this deep.
 SLACK = 2e-5  # Of the forward: a crossing that is no more than rounding.
@@ -46,6 +46,10 @@ class Slice(NamedTuple):
         maps.standardise(body[0], body[1])
         return cls(whole, body, whole[:, : cut + 1], -np.log1p(-chance), _smile_of(body))
 
+    @property
+    def lognormal_means(self) -> Floats:
+        return _cell_means(np.sqrt(central_variance(self.smile)))
+
 
 def central_variance(smile: Floats) -> float:
     """The total variance near the money, where most quotes are."""
@@ -64,7 +68,8 @@ def between(first: Slice, second: Slice, weight: float, smile: Floats, hazard: f
     def crossing(curves: Floats) -> float:
         return max(maps.crossing(first.whole, curves), maps.crossing(curves, second.whole))
 
-    slack, (level, shape) = SLACK + crossing(plain), _stretches(blend, smile)
+    as_lognormals = (1 - weight) * first.lognormal_means + weight * second.lognormal_means
+    slack, (level, shape) = SLACK + crossing(plain), _stretches(blend, smile, as_lognormals)
     for stretch in (level + shape, level + 0.5 * shape, level + 0 * shape):
         curves = _with_default(maps.stretched(blend, stretch), model, hazard)
         if crossing(curves) <= slack:
@@ -74,7 +79,7 @@ def between(first: Slice, second: Slice, weight: float, smile: Floats, hazard: f
 
 def beyond(nearest: Slice, smile: Floats, hazard: float) -> Floats:
     """A density with about this `smile` and `hazard` that does not cross the `nearest`."""
-    level, shape = _stretches(nearest.body, smile)
+    level, shape = _stretches(nearest.body, smile, nearest.lognormal_means)
     for stretch in (level + shape, level + 0.5 * shape, level + 0 * shape):
         curves = _with_default(maps.stretched(nearest.body, stretch), nearest, hazard)
         pair = (nearest.whole, curves) if level > 0 else (curves, nearest.whole)
@@ -97,11 +102,17 @@ def _smile_of(curves: Floats) -> Floats:
     return np.maximum(SCORES - ndtri(np.minimum(means[:-1] / means[-1], 1 - 1e-12)), 1e-6)
 
 
-def _slopes(smile: Floats) -> Floats:
-    """At each score, the step in the log of the mean price from the cell below to that above."""
+def _cell_means(smile: Floats | float) -> Floats:
+    """The mean price between each score and the next."""
     below = np.concatenate([[0.0], ndtr(SCORES - smile), [1.0]])
-    logs = np.log(np.maximum((below[1:] - below[:-1]) / _CELLS, 1e-300))
-    return np.maximum(logs[1:] - logs[:-1], 1e-9)
+    return (below[1:] - below[:-1]) / _CELLS
+
+
+def _log_factors(means: Floats, wanted: Floats) -> Floats:
+    """At each score, by how much the step in log price must grow from `means` to `wanted`."""
+    logs = np.log(np.maximum([means, wanted], 1e-300))
+    steps = np.maximum(logs[:, 1:] - logs[:, :-1], 1e-9)
+    return np.log(steps[1] / steps[0])
 
 
 def _blend(first: Floats, second: Floats, weight: float) -> Floats:
@@ -110,12 +121,17 @@ def _blend(first: Floats, second: Floats, weight: float) -> Floats:
     return blend
 
 
-def _stretches(curves: Floats, smile: Floats) -> tuple[float, Floats]:
-    """The log factor that gives `curves` the level of `smile`, and those that give it its shape."""
-    own = _smile_of(curves)
-    level = 0.5 * np.log(central_variance(smile) / central_variance(own))
-    shape = np.log(_slopes(smile) / _slopes(own)) - level
-    shape = MOST_STRETCH * np.tanh(shape / MOST_STRETCH) * _FADE
+def _stretches(curves: Floats, smile: Floats, as_lognormals: Floats) -> tuple[float, Floats]:
+    """The log factor that gives `curves` the level of `smile`, and those that give it its shape.
+
+    Smiles are noisy in the far tails. Those are stretched as they would be if `curves` had been
+    made from lognormals, with the cell means `as_lognormals`.
+    """
+    own, variance = _smile_of(curves), central_variance(smile)
+    level = 0.5 * np.log(variance / central_variance(own))
+    shape = _FADE * _log_factors(_cell_means(own), _cell_means(smile))
+    shape += (1 - _FADE) * _log_factors(as_lognormals, _cell_means(np.sqrt(variance)))
+    shape = np.clip(shape - level, -MOST_STRETCH, MOST_STRETCH)
     return level, np.interp(maps.log_odds(curves[0], curves[1]), _LEVELS[:-1], shape)
 
 

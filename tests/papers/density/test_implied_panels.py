@@ -39,7 +39,8 @@ def test_a_lognormal_has_its_own_metrics_from_any_expiries(maturities, used):
     width = 0.3 * np.sqrt(30 / 365)
     true = lognorm(width, scale=np.exp(-(width**2) / 2))
     expected = [true.std() / np.sqrt(30 / 365), true.stats("s"), 1 - true.ppf(0.05)]
-    np.testing.assert_allclose(row[["vol", "skew", "var"]].astype(float), expected, rtol=0.01)
+    misses = row[["vol", "skew", "var"]].astype(float) / expected - 1
+    assert (misses.abs() < [0.002, 0.02, 0.002]).all()
     moments = at_horizon(term_structure(*maturities, density=False)).iloc[0]
     for one in (row, moments):
         assert (one["near_days"], one["far_days"]) == used
