@@ -12,7 +12,7 @@ from optrisk.density.quality import DECILES_APART
 
 # What a relative error of the standard deviation, between or beyond expiries, goes with.
 SKEW_ERROR, KURT_ERROR = 2.0, 3.0
-CORRELATION = 0.5  # Of the errors of two adjacent expiries.
+CORRELATION = 0.25  # Of the errors of two adjacent expiries.
 
 
 def carried(curves: dict[str, Floats]) -> Floats:

@@ -33,7 +33,7 @@ MOST_TOTAL_VOL = 4.0
 LEAST_KEPT = 0.5  # The share of usable quotes on which a fit must rest.
 # A pooled fit is one mode. Its curvature overstates what the quotes tell where some may be stale,
 # and understates it where errors are flat. These change its errors, by the share of such quotes.
-STALE_WIDENING, FLAT_NARROWING, MOST_WIDER = 2.2, 0.36, 0.4
+STALE_WIDENING, FLAT_NARROWING, MOST_WIDER = 2.2, 0.4, 0.4
 POOLED_NARROWING = 0.12  # The noise is known better from a whole day.
 ROUGH_SPACING = 0.8  # Deviations between the strikes of the first early-exercise premia.
 

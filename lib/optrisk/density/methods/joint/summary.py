@@ -48,9 +48,11 @@ MASS_WIDENING = 1.3  # Likewise for a fit with a mass, on benchmarks/studies/joi
 OFFER_KURT_WIDENING = 1.25  # Further: it rests on the few outcomes in which the deal fails.
 # The relative error of the part of a moment that no quoted option pins.
 TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
-# In standard deviations: what the splines cannot follow of a quantile. One expiry's bands are wide
-# enough to hold it, but pooled ones may not be.
-SPLINE_ERROR = 0.002
+# In standard deviations: what the splines cannot follow of a quantile, at least and at most, and
+# for each unit by which the log scale bends at `BEND_KNOTS`, as rare crashes make it. One expiry's
+# bands are wide enough to hold that, but pooled ones may not be.
+SPLINE_ERROR, MOST_SPLINE_ERROR, BEND_ERROR, BEND_KNOTS = 0.0008, 0.011, 0.03, (5, 6, 7)
+SPLINE_SKEW_ERROR = 2.5  # Times that.
 GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can move a metric.
 NEAR_ZERO = (
     0.02  # Of the forward. No quote tells a default that pays less from one that pays nothing.
@@ -197,6 +199,14 @@ def _further_errors(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> Floa
 
 
 @internal
+def _spline_error(parameters: Floats) -> float:
+    bend = 0.0
+    for m in BEND_KNOTS:
+        bend = max(bend, abs(parameters[m - 1] - 2 * parameters[m] + parameters[m + 1]))
+    return min(SPLINE_ERROR + BEND_ERROR * bend, MOST_SPLINE_ERROR)
+
+
+@internal
 def summarise(
     modes: List,
     weights: Floats,
@@ -210,7 +220,7 @@ def summarise(
     """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
     metric's, on the scales of `banded_metrics`. Return the forward.
 
-    `pooled` is the weight of the fit beside other expiries, and `wider` is added to `WIDENING`.
+    `pooled` is the weight of the last fit, beside other expiries, and `wider` is added to `WIDENING`.
     """
     usual = WIDENING + wider
     log_x = common_grid(modes, weights)
@@ -275,7 +285,10 @@ def summarise(
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
     values, further = banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
-    further[VAR] += pooled * SPLINE_ERROR * min(math.exp(values[VOL] - values[VAR]), 1.0)
+    of_splines = pooled * _spline_error(modes[len(modes) - 1].point.parameters)
+    for k in (VAR, ES):
+        further[k] += of_splines * min(math.exp(values[VOL] - values[k]), 1.0)
+    further[SKEW] += SPLINE_SKEW_ERROR * of_splines
     grid_errors = plus(np.zeros(POINTS), NORMAL_95 * further[VAR] * math.exp(values[VAR]), pdf)
     fill_band(cdf_ends, cumulative(x, pdf), grid_errors, curves[4], curves[5])
     for k in range(len(BANDED)):
