@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import io
 import itertools
 import re
 import string
@@ -25,6 +26,8 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 5_000
 # DuckDB cannot split a file between threads if its cells hold line breaks; small files may.
 _PARALLEL_BYTES = 50_000_000
+# A quoted cell may hold line breaks, as NSE's headers and those wrapped in a spreadsheet do.
+_LINE = re.compile(rf'((?:(?<![^{DELIMITERS}\n])"[^"]*"(?=[{DELIMITERS}\n])|.)*+)\n')
 _PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
 
 
@@ -150,7 +153,7 @@ class DelimitedSource(Source):
 def _first_lines(path: Path, name: str) -> list[str]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            lines = file.read(_SAMPLE_CHARACTERS).split("\n")
+            lines = _LINE.findall(file.read(_SAMPLE_CHARACTERS) + "\n")
     except UnicodeDecodeError:
         raise not_utf8(name) from None
     if "\0" in lines[0]:  # UTF-16 without its mark.
@@ -178,7 +181,7 @@ def _find_header(lines: Sequence[str], expected: set[str]) -> tuple[str, int]:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return next(csv.reader(io.StringIO(line), delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _rows_holding(columns: Sequence[pa.Array], values: Sequence[str]) -> Bools:

@@ -1,5 +1,6 @@
 """Open a file by what it holds; only workbooks, Stata and SAS files are known by their names."""
 
+import codecs
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
@@ -45,7 +46,7 @@ def open_source(
         if file.suffix.lower() in _WORKBOOKS:  # As text, its titles and footers are found too.
             sheet, file = _sheet(file, name, expected), scratch() / "sheet.csv"
             sheet.to_csv(file, header=False, index=False)
-        elif encoding and not first_bytes(file).startswith(b"PAR1"):
+        elif encoding and not first_bytes(file).startswith((b"PAR1", codecs.BOM_UTF8)):
             file = _in_utf8(file, name, encoding, scratch())
         start = first_bytes(file)
         if start.startswith(b"PAR1"):

@@ -2,6 +2,7 @@
 """Made-up numbers in the full layouts of further vendors, with the rows that come with them."""
 
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 
 from optrisk.errors import InputError
 from optrisk.market import read_quotes
+from optrisk.market.reading.stock_tables import side_table
 
 CALL, PUT = "ACME210409C01250500", "ACME210409P01250500"
 SIDES = [("C", "call", CALL, 11.5, 12.0), ("P", "put", PUT, 61.0, 62.5)]
@@ -149,6 +151,74 @@ def test_another_encoding_is_asked_for_and_then_read(tmp_path, encoding):
     assert_contracts(read(tmp_path, PLAIN, encoding=encoding))
     with pytest.raises(InputError, match="--encoding"):
         read_quotes(tmp_path / "quotes.csv")
+
+
+def test_a_file_marked_as_utf8_is_not_decoded_again(tmp_path):
+    (tmp_path / "quotes.csv").write_text(PLAIN, encoding="utf-8-sig")
+    assert_contracts(read_quotes(tmp_path / "quotes.csv", encoding="cp1252"))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_headers_may_hold_line_breaks(tmp_path, ending):
+    name = "option-chain-ED-ACME-09-Apr-2021.csv"
+    title, header, row = SAMPLES[name][0].splitlines()
+    header = ",".join(cell and f'"{cell}\n"' for cell in header.split(","))
+    assert_contracts(read(tmp_path, ending.join([title, header, row, ""]), name, **DAY, **SPOT))
+
+
+def test_a_section_that_is_left_out_is_named(tmp_path):
+    quotes = read(tmp_path, SAMPLES["thinkorswim.csv"][0].replace("(Weeklys)", "(Week"))
+    assert_contracts(quotes)
+    assert "50/100 (US$ 12.5)' counts as adjusted" in " ".join(quotes.attrs["optrisk_notes"])
+
+
+def test_optionmetrics_strikes_may_be_divided_already(tmp_path):
+    text = SAMPLES["optionmetrics.csv"][0].replace(",1250500,", ",1250.5,")
+    assert "--column strike=" in " ".join(read(tmp_path, text).attrs["optrisk_notes"])
+    assert_contracts(read(tmp_path, text, **SPOT, columns={"strike": "strike_price"}))
+
+
+def test_earnings_take_the_letter_case_of_the_quotes():
+    earnings = pd.DataFrame({"underlying": ["madeup", "Madeup", "others"], **DAY})
+    assert side_table("earnings", earnings, ["MADEUP"])["underlying"].tolist() == [
+        "MADEUP",
+        "others",
+    ]
+
+
+def write_workbook(path, rows):
+    """The least that makes an .xlsx file. Dates are serial numbers in a date's format."""
+
+    def cell(value):
+        if isinstance(value, pd.Timestamp):
+            return f'<c s="1"><v>{(value - pd.Timestamp("1899-12-30")).days}</v></c>'
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+        return f"<c><v>{value}</v></c>"
+
+    cells = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+    schema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    links = (
+        f'<Relationships><Relationship Id="a" Type="{schema}/{{}}" Target="{{}}"/></Relationships>'
+    )
+    parts = {
+        "_rels/.rels": links.format("officeDocument", "xl/workbook.xml"),
+        "xl/_rels/workbook.xml.rels": links.format("worksheet", "worksheets/a.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{schema}"><sheets><sheet name="A" r:id="a"/></sheets></workbook>',
+        "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+        "xl/worksheets/a.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(path, "w") as workbook:
+        for name, content in parts.items():
+            workbook.writestr(name, content)
+
+
+def test_a_workbook_may_have_a_title_wrapped_headers_and_dates_as_cells(tmp_path):
+    dates = pd.to_datetime(["2021-03-03", "2021-04-09"])
+    header = ["Ticker", "Date", "Expiry", "Type", "Strike", "Bid\nPrice", "Ask", "Spot"]
+    rows = [["ACME", *dates, kind, 1250.5, bid, ask, 1200] for kind, *_, bid, ask in SIDES]
+    write_workbook(tmp_path / "quotes.xlsx", [["Quotes, in dollars"], [], header, *rows])
+    assert_contracts(read_quotes(tmp_path / "quotes.xlsx"))
 
 
 def test_stata_files_keep_their_decimals(tmp_path):

@@ -125,7 +125,7 @@ _TIME: dict[str, tuple[str, ...]] = {
 # The first whose signature fits is used.
 LAYOUTS = [
     Layout(
-        "OptionMetrics' prices, whose strikes are times 1000",
+        "OptionMetrics' prices",
         ("exdate", "cp_flag", "strike_price"),
         {
             "underlying": ("ticker", "underlying", "secid"),
@@ -219,7 +219,7 @@ LAYOUTS = [
             "month_first": r"quote for \S+ on (\S+ [\d:]+)",
             "spot": r"^UNDERLYING\s*^LAST\t.*\n([\d.,]+)",
         },
-        standard={HEADING: r"(?!.*\(\d+\) +\d).*|.*\) +(100( +[(\[][A-Z ]+[)\]])*|1/\d.*)"},
+        standard={HEADING: r"(?!.*\(\d+\) +\d).*|.*\) +(100( [A-Z ()\[\]]*)?|1/\d.*)"},
         parsers={"settlement": lambda heading: "PM" if "lys)" in heading.lower() else None},
         has_headings=True,
     ),

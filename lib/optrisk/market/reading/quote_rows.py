@@ -45,6 +45,8 @@ class QuoteRows:
         self._is_surface = any(column.name.endswith("volatility") for column in self._columns)
         if self._layout.name:
             notes.say(f"{table.name}: read as {self._layout.name}.")
+        if (unit := self._layout.strike_unit) != 1:
+            self._say(f"strikes are divided by {unit:g}, unless you give --column strike=HEADER")
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         # A surface's forward comes from all its points, so they must be in one piece.
@@ -247,7 +249,10 @@ class QuoteRows:
         if STANDARD in rows:
             marks = rows[STANDARD].array
             standard = re.compile("|".join(self._layout.standard.values()), re.IGNORECASE)
-            adjusted |= marks.isin([m for m in marks.categories if not standard.fullmatch(m)])
+            others = [mark for mark in marks.categories if not standard.fullmatch(mark)]
+            adjusted |= marks.isin(others)
+            for heading in others if self._layout.has_headings else ():
+                self._say(f"'{heading}' counts as adjusted; if it is for 100 shares, correct it")
         return self._leave_out(rows, adjusted, "quotes of adjusted contracts")
 
     def _check(self, rows: pd.DataFrame) -> None:
