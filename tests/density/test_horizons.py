@@ -204,3 +204,19 @@ def test_an_outlier_does_not_bend_the_horizons_away_from_it():
     quotes = pd.concat([CRASHES.quotes((16, 44, 72, 135)), Process(0.6).quotes([226])])
     surface = fit_surface(quotes)
     assert max(CRASHES.decile_error(surface.at(days)) for days in (30, 91)) < 0.4
+
+
+def test_a_date_far_ahead_rules_out_news_before_it():
+    quotes, dates = (
+        Process().quotes([9, 25]),
+        pd.DataFrame({"date": [DATE + pd.Timedelta(days=70)]}),
+    )
+    dated, undated = (fit_surface(quotes, earnings=one).at(17) for one in (dates, None))
+    assert dated.var_high - dated.var_low < 0.8 * (undated.var_high - undated.var_low)
+
+
+def test_a_doubt_that_both_neighbours_share_is_not_averaged_away():
+    calls = Process().quotes([44, 72]).query("type == 'C'").drop(columns="dividend_yield")
+    surface = fit_surface(calls)
+    widths = [one.var_high - one.var_low for one in (*surface.expiries, surface.at(58))]
+    assert widths[2] > 0.97 * np.mean(widths[:2])

@@ -179,3 +179,13 @@ def test_smooth_neighbours_do_not_hide_a_default_that_no_strike_reaches():
         last = fit_surface(quotes).expiries[-1]
         assert last.prob_below(ret=-0.9) == pytest.approx(process.cdf(317, 0.1), rel=0.05)
         assert all(density.pooled < 0.05 for density in fit_surface(quotes).expiries)
+
+
+def test_a_day_that_cannot_be_pooled_is_still_put_in_order(monkeypatch):
+    def fail(*arguments):
+        raise np.linalg.LinAlgError
+
+    monkeypatch.setattr(pooling, "_posterior_factor", fail)
+    surface = fit_surface(scaled(CRASHES.quotes([16, 71, 72, 135]), 72, 0.985))
+    assert surface.metrics["pooled"].tolist() == [0, 0, 0, 0]
+    assert worst_crossing(surface.expiries) < 0.1

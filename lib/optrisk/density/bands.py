@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtri
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Bools, Floats
 from optrisk.density.columns import CURVES, Columns
 from optrisk.density.metrics import NORMAL_95, cumulative
 from optrisk.density.quality import DECILES_APART
 
 # What a relative error of the standard deviation, between or beyond expiries, goes with.
 SKEW_ERROR, KURT_ERROR = 2.0, 3.0
+CDF_BAND = slice(4, 6)  # Of the `carried` rows.
 CORRELATION = 0.25  # Of the errors of two adjacent expiries.
 
 
@@ -50,11 +51,21 @@ def banded_curves(
     return dict(zip(CURVES, (x, pdf, *bands), strict=True))
 
 
+def averaging_of(weight: Floats, is_shared: Bools) -> Floats:
+    """By what factor a blend shrinks its two sides' errors, unless they have one cause."""
+    return np.where(is_shared, 1.0, np.sqrt(1 - 2 * (1 - CORRELATION) * weight * (1 - weight)))
+
+
 def metric_bands(
-    found: Columns, sides: list[Columns], weight: Floats, error: Floats, shift: Floats
+    found: Columns,
+    sides: list[Columns],
+    weight: Floats,
+    error: Floats,
+    shift: Floats,
+    averaging: Floats | float = 1.0,
 ) -> dict[str, Floats]:
     """The bands of `found`, from the metrics of the near and the far expiry of each row."""
-    bands, averaging = {}, np.sqrt(1 - 2 * (1 - CORRELATION) * weight * (1 - weight))
+    bands = {}
     for name in ("var", "es", "vol", "skew", "kurt"):
         value, units = _scaled(name, found[name]), [np.ones(len(weight))] * 2
         if name in ("var", "es"):  # Their errors grow with the width of the density.

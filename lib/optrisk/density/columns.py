@@ -31,7 +31,7 @@ _MEASURED = ["forward", "discount", *METRICS]
 _BANDS = _bands("var", "es", "vol", "skew")
 _FIRST = [*_MEASURED, "raw_mass", *_BANDS, "repriced", "screened"]
 _LATER = [*_bands("kurt"), *IMPLIED_METRICS, "lowest_strike", "highest_strike"]
-NUMBERS = [*_FIRST, "spot", "spot_gap", "days", "quotes", *_LATER, "pooled", "futures"]
+NUMBERS = [*_FIRST, "spot", "spot_gap", "days", "quotes", *_LATER, "pooled", "futures", "smoothed"]
 HORIZON_NUMBERS = [*_MEASURED, *_BANDS, "spot", "quotes", *_LATER, "near_days", "far_days"]
 
 _NUMBER, _CURVE, _WORD = pa.float64(), pa.list_(pa.float64()), pa.string()

@@ -43,6 +43,7 @@ from optrisk.market.tables import (
 )
 from optrisk.options.chains import Chains
 from optrisk.options.day import with_market
+from optrisk.options.quote_arrays import numbers
 
 PAPER_FILTERS = Filters()
 BATCH_SIZE = 128
@@ -128,12 +129,10 @@ def fit_chains(
     skipped = (
         pd.concat(failures).assign(method=method.name)[SKIPPED_COLUMNS].astype({"reason": str})
     )
-    numbers, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
-    numbers["quality"] = pd.array(
-        np.array(list(QUALITIES))[numbers["quality"].to_numpy(int)], "str"
-    )
+    table, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
+    table["quality"] = pd.array(np.array(list(QUALITIES))[table["quality"].to_numpy(int)], "str")
     return Fitted(
-        metrics=keys[~failed].reset_index(drop=True).join(numbers),
+        metrics=keys[~failed].reset_index(drop=True).join(table),
         curves=curves,
         skipped=skipped.sort_values(["date", *CHAIN_KEYS], ignore_index=True),
         quotes=quotes.assign(
@@ -205,10 +204,12 @@ def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float
 def _with_doubts(chains: Chains, estimator: Estimator) -> Fits:
     """Fit. Where the forward or the spot may be lower, widen the bands to hold that fit's too."""
     fits = estimator(chains)
+    if "cdf_low" not in fits.curves:  # The method has no bands.
+        return fits
     outer = {"low": np.fmin, "high": np.fmax}
     bands = {name: outer[end] for name in fits.columns if (end := name.split("_")[-1]) in outer}
     is_open = (chains.lowest_forward < chains.forward) | (chains.lowest_spot < chains.spot)
-    for first, stop in pairwise(chains.day_starts) if bands and is_open.any() else ():
+    for first, stop in pairwise(chains.day_starts) if is_open.any() else ():
         if not is_open[first:stop].any():
             continue
         day = chains.part(first, stop)
@@ -228,6 +229,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     """Normalise the densities, add their metrics, and fail any that is not finite."""
     columns = {name: getattr(chains, name) for name in ("forward", "discount", "spot", "spot_gap")}
     columns["futures"] = chains.own_future
+    columns["smoothed"] = np.nan_to_num(numbers(chains.quotes, "smoothed")[chains.starts[:-1]])
     columns["days"] = (chains.years * DAYS_PER_YEAR).round(6)
     columns["quotes"] = np.bincount(chains.chain_of_quote, chains.ask > 0, len(chains))
     strikes = np.where(chains.bid > 0, chains.strike, np.nan)
@@ -247,7 +249,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     if fits.screened is not None:
         columns["screened"] = np.bincount(chains.chain_of_quote, screened, len(chains))
     columns |= fits.columns
-    widen_bands(chains, columns, curves)
+    widen_bands(columns, curves)
     found = refusals(chains, columns)
     reasons = [own or further for own, further in zip(fits.reasons, found, strict=True)]
     prices = np.full(len(chains.strike), np.nan)

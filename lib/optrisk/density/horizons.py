@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats, Ints
-from optrisk.density.bands import banded_curves, carried, metric_bands
+from optrisk.density.bands import CDF_BAND, averaging_of, banded_curves, carried, metric_bands
 from optrisk.density.columns import (
     DAY_KEYS,
     EVENT_COLUMNS,
@@ -38,7 +38,9 @@ FUTURES_REACH = (0.8, 1.25)
 MOST_HORIZONS = 1_000
 MOST_VOL_ERROR = 0.25
 _USED = [
-    name for name in NUMBERS if name in HORIZON_NUMBERS or name in ("days", "pooled", "futures")
+    name
+    for name in NUMBERS
+    if name in HORIZON_NUMBERS or name in ("days", "pooled", "futures", "smoothed")
 ]
 
 
@@ -178,10 +180,15 @@ def _measured(
         columns[name] = (1 - weight) * near[name] + weight * far[name]
     quoted = np.column_stack([columns["lowest_strike"], columns["highest_strike"]])
     quoted /= columns["spot"][:, None]
+    qualities = np.array(list(QUALITIES))[np.minimum(near["quality"], far["quality"]).astype(int)]
+    averaging = averaging_of(
+        weight, (near["smoothed"] > 0) | np.isin(qualities, ["spot", "forward"])
+    )
     curves: dict[str, list[Floats]] = {}
     table = np.empty((len(found), len(METRICS + IMPLIED_METRICS)))
     for row, one in enumerate(found):
         standardise(one.curves[0], one.curves[1])
+        one.curves[CDF_BAND] *= averaging[row]
         own = banded_curves(one.curves, columns["growth"][row], one.error, columns["shift"][row])
         for name, values in own.items():
             curves.setdefault(name, []).append(values)
@@ -190,11 +197,10 @@ def _measured(
         table[row, len(METRICS) :] = implied_metrics(*density, quoted[row, None])
     columns |= dict(zip(METRICS + IMPLIED_METRICS, table.T, strict=True))
     with np.errstate(all="ignore"):  # An undetermined moment's band may be endless.
-        columns |= metric_bands(columns, [near, far], weight, error, columns["shift"])
-    worst = np.minimum(near["quality"], far["quality"]).astype(int)
+        columns |= metric_bands(columns, [near, far], weight, error, columns["shift"], averaging)
     return columns | {
         "quotes": near["quotes"] + far["quotes"] * (sides[0] != sides[1]),
         "near_days": near["days"],
         "far_days": far["days"],
-        "quality": pd.array(np.array(list(QUALITIES))[worst], "str"),
+        "quality": pd.array(qualities, "str"),
     }, curves

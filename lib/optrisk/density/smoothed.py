@@ -8,14 +8,12 @@ import numpy as np
 from optrisk.arrays import Floats
 from optrisk.density.bands import banded_curves, carried, metric_bands
 from optrisk.density.columns import Columns
-from optrisk.options.chains import Chains
-from optrisk.options.quote_arrays import numbers
 
 ERROR = 0.045  # Of the density's width; benchmarks/studies/smoothed_surfaces.py measures it.
 
 
-def widen_bands(chains: Chains, columns: Columns, curves: dict[str, Floats]) -> None:
-    rows = np.flatnonzero(numbers(chains.quotes, "smoothed")[chains.starts[:-1]] > 0)
+def widen_bands(columns: Columns, curves: dict[str, Floats]) -> None:
+    rows = np.flatnonzero(columns["smoothed"])
     if "cdf_low" not in curves or not len(rows):
         return
     found, none = {name: column[rows] for name, column in columns.items()}, np.zeros(len(rows))

@@ -89,6 +89,7 @@ class TermStructure:
         event_days: Sequence[int],
         is_company: bool,
     ) -> None:
+        is_dated = min(event_days, default=np.inf) <= QUARTER  # Then none comes before it.
         event_days = [day for day in event_days if day <= MOST_REACH * days[-1] + 1]
         self.days, self.variances, self.event_days = days, variances, np.array(event_days, float)
         self.usual = np.median((variances / days)[len(days) // 2 :])
@@ -107,7 +108,7 @@ class TermStructure:
             self._schedule = schedule._replace(size=max(self._event_sizes()[0].mean(), 1.0))
             self._regression = self._regression_for(self._schedule)
         self._unlisted, self._chances = None, self._regression.chances
-        if is_company and not len(due):
+        if is_company and not (len(due) or is_dated):
             self._unlisted, self._chances = self._find_unlisted(quarters)
 
     def _prior(self, days: Floats, schedule: Schedule) -> tuple[Floats, Floats]:

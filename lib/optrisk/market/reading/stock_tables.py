@@ -119,7 +119,8 @@ def side_table(
     if "underlying" not in rows:
         rows.insert(0, "underlying", names[0])
     spellings = {str(known).upper(): known for known in names}
-    rows["underlying"] = rows["underlying"].str.upper().map(spellings).fillna(rows["underlying"])
+    respelt = rows["underlying"].str.upper().map(spellings).mask(rows["underlying"].isin(names))
+    rows["underlying"] = respelt.fillna(rows["underlying"])
     return _of_underlyings(name, unique_rows(rows, KEYS[name], table.name), names, table.name)
 
 

@@ -1,6 +1,7 @@
 """One day's expiries, from their own fits to densities that are pooled and in calendar order."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +51,8 @@ def fit_day(
     kept = sorted(expiries, key=lambda expiry: expiry.terms.years)
     refused = dict[Expiry, Result]()
     while True:
-        pool(kept, announcements)
+        with suppress(np.linalg.LinAlgError):  # Each then stays alone, and is still put in order.
+            pool(kept, announcements)
         results = {expiry: _averaged(expiry, tail_level) for expiry in kept}
         fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
         # A cash offer stays put while the forward grows, so it has no such order.
