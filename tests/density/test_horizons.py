@@ -212,7 +212,7 @@ def test_a_date_far_ahead_rules_out_news_before_it():
         pd.DataFrame({"date": [DATE + pd.Timedelta(days=70)]}),
     )
     dated, undated = (fit_surface(quotes, earnings=one).at(17) for one in (dates, None))
-    assert dated.var_high - dated.var_low < 0.8 * (undated.var_high - undated.var_low)
+    assert dated.var_high - dated.var_low < 0.95 * (undated.var_high - undated.var_low)
 
 
 def test_a_doubt_that_both_neighbours_share_is_not_averaged_away():

@@ -23,6 +23,9 @@ _INNER = np.abs(SCORES) < 2
 # fitted alone, beyond one such, and beyond pooled ones.
 STRAIGHT_ERROR, BEYOND_ERROR, POOLED_BEYOND_ERROR = 0.04, 0.1, 0.05
 SLOPE_ERROR = 0.3  # A further one, for each unit by which two neighbours' log variances differ.
+# From the curve's relative error of the variance to that of the volatility. It is under a half,
+# because the neighbours' own bands hold some of it.
+CURVE_ERROR = 0.4
 OUTLIER_ERROR, MOST_ERROR = 0.15, 0.2
 SPIKE = 2.0  # Of a density's peak, times its total volatility. A normal's is 0.4.
 
@@ -84,7 +87,7 @@ class Maturities:
         variance, error = ends @ [1 - elapsed, elapsed], 0.0
         if self._has_curve:
             variance, error = self.terms.at(horizon, self._weights(near, far, elapsed))
-            variance, error = np.clip(variance, ends.min(), ends.max()), error / 2
+            variance, error = np.clip(variance, ends.min(), ends.max()), CURVE_ERROR * error
         if not self._has_curve or self._is_outlier[[near, far]].any():
             # A straight line misses by more where the two volatilities differ.
             gap, rates = elapsed * (1 - elapsed), np.log(ends / days[[near, far]])

@@ -51,7 +51,7 @@ TAIL_VARIANCE_ERROR, TAIL_SKEW_ERROR, TAIL_KURT_ERROR = 0.08, 0.2, 0.15
 # In standard deviations: what the splines cannot follow of a quantile, at least and at most, and
 # for each unit by which the log scale bends at `BEND_KNOTS`, as rare crashes make it. One expiry's
 # bands are wide enough to hold that, but pooled ones may not be.
-SPLINE_ERROR, MOST_SPLINE_ERROR, BEND_ERROR, BEND_KNOTS = 0.0008, 0.011, 0.03, (5, 6, 7)
+SPLINE_ERROR, MOST_SPLINE_ERROR, BEND_ERROR, BEND_KNOTS = 0.0016, 0.011, 0.028, (5, 6, 7)
 SPLINE_SKEW_ERROR = 2.5  # Times that.
 GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can move a metric.
 NEAR_ZERO = (
@@ -220,7 +220,7 @@ def summarise(
     """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
     metric's, on the scales of `banded_metrics`. Return the forward.
 
-    `pooled` is the weight of the last fit, beside other expiries, and `wider` is added to `WIDENING`.
+    `pooled` is the weight of the last fit, beside other expiries. `wider` is added to `WIDENING`.
     """
     usual = WIDENING + wider
     log_x = common_grid(modes, weights)
