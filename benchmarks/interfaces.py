@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.timing import DATA, REAL_FILES, Measurement, run_optrisk, wall_seconds
-from optrisk.density import fit_density
+from optrisk.density import fit_densities, fit_density
 from optrisk.density.fit import fit_chains
 from optrisk.density.registry import method_named
 from optrisk.factors import fit_ipca
@@ -54,6 +55,8 @@ def _densities(folder: Path, method: str) -> Iterator[Measurement]:
     )
     yield Measurement(stage, large, in_python)
     yield _command(stage, large, folder, "rnd", "year.parquet", *rnd)
+    if method == "joint":
+        yield from _horizons(folder, day, year)
     for size, file in ((small, "chain.csv"), (large, "year.parquet")):
         settings = {
             "source": "files",
@@ -67,6 +70,21 @@ def _densities(folder: Path, method: str) -> Iterator[Measurement]:
             yaml.safe_dump(settings | {"density": {"every_day": True, "threads": 2}})
         )
         yield _command(stage, size, study, "run", "-j2", f"results/rnd/{method}/2011.parquet")
+
+
+def _horizons(folder: Path, day: pd.DataFrame, year: pd.DataFrame) -> Iterator[Measurement]:
+    stage = "`joint` at 30 and 91 days"
+    for span, quotes in (("one SPX day", day), ("SPX 2011", year)):
+        size, study = f"{span}, {len(quotes):,} quotes", folder / span
+        study.mkdir()
+        quotes.to_parquet(file := study / "quotes.parquet")
+        seconds = wall_seconds(partial(fit_densities, file, horizons=[30, 91]), 1)
+        yield Measurement(stage, size, seconds)
+        yield _command(stage, size, study, "rnd", file, "--out=out", "--horizon=30", "--horizon=91")
+        settings = {"source": "files", "years": [2011, 2011], "files": {"quotes": [str(file)]}}
+        settings |= {"index": None, "density": {"horizons": [30, 91], "threads": 2}}
+        (study / "config.yaml").write_text(yaml.safe_dump(settings))
+        yield _command(stage, size, study, "run", "-j2", "results/horizons/joint.csv")
 
 
 def _ipca(folder: Path) -> Iterator[Measurement]:

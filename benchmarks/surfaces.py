@@ -57,9 +57,17 @@ def run() -> Iterator[Measurement]:
         days = [day for _, day in read_quotes(DATA / "real" / name).groupby(DAY_KEYS)]
         some = days[:: len(days) // 20]
         yield _against_separate(f"a day of {name}", pd.concat(some), len(some))
-        few = some[1::7]
+        few = some[1::10]
         live = (day[day["expiry"] > day["date"]].assign(chain=n) for n, day in enumerate(few))
         theirs = peer_seconds(pd.concat(live), surface=True)
-        ours = cpu_seconds(partial(_one_by_one, [few[n] for n in theirs.index]))
-        size = f"{len(theirs)} days of {name}, a call each"
-        yield Measurement(STAGE, size, ours, "oipd 2.0.4", theirs.sum())
+        both = [few[n] for n in theirs.index]
+        copies = pd.concat(
+            day.assign(underlying=day["underlying"] + f".{n}") for n in range(5) for day in both
+        )
+        for how, ours in (
+            ("in a batch", cpu_seconds(partial(fit_densities, copies, horizons=30, jobs=1)) / 5),
+            ("a call each", cpu_seconds(partial(_one_by_one, both))),
+        ):
+            yield Measurement(
+                STAGE, f"{len(both)} days of {name}, {how}", ours, "oipd 2.0.4", theirs.sum()
+            )
