@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from optrisk.arrays import Bools, Floats, Ints
+from optrisk.options.chains import Chains
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Fits:
     screened: Bools | None = None  # Whether each quote was set aside.
 
 
-Estimator = Callable[..., Fits]  # It takes `Chains`.
+Estimator = Callable[[Chains], Fits]
 
 
 def reasons_for(codes: Ints, messages: Mapping[int, str]) -> list[str]:
