@@ -156,15 +156,16 @@ def _spot_over_close(rows: pd.DataFrame, closes: pd.Series) -> pd.Series:
     """If later splits have rescaled the closes, the given spot is taken to be the close."""
     spot, gap = (rows.reindex(columns=[name])[name].astype(float) for name in ("spot", "spot_gap"))
     ratio = spot / closes.reindex(forecasts.day_keys(rows)).to_numpy()
-    _check_rescaled(rows, ratio / (1 + gap.fillna(0.0)))
+    expected = 1 + gap.fillna(0.0)
+    _check_rescaled(rows, ratio / expected)
     ratio = ratio.where((ratio - 1).abs() < SAME_UNITS)
-    typical = (ratio / (1 + gap.fillna(0.0)) - 1).groupby(rows["underlying"]).median()
+    typical = (ratio / expected - 1).groupby(rows["underlying"]).median()
     if len(off := typical[typical.abs() > ADJUSTED]):
         raise InputError(
             f"The spots of {off.index[0]} are typically {off.iloc[0]:+.1%} from its closes. Give "
             "the closes of the same asset, not adjusted for dividends."
         )
-    return ratio.fillna(1 + gap.fillna(0.0))
+    return ratio.fillna(expected)
 
 
 def _check_rescaled(rows: pd.DataFrame, spot_over_close: pd.Series) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats
+from optrisk.density.columns import DAY_KEYS
 from optrisk.density.metrics import cdf_at, cumulative
 
 # How far a forecast's maturity may be from the horizon, as a share of it: 20 to 40 days for 30.
 MATURITY_SLACK = 1 / 3
-_DAY = ["underlying", "date"]
 
 
 def near_horizon(chains: pd.DataFrame, horizon_days: float) -> pd.DataFrame:
@@ -24,8 +24,8 @@ def without_overlap(candidates: pd.DataFrame, *, monthly: bool = False) -> pd.Da
     """
     # PM first: its settlement is the close by which it is judged.
     candidates = candidates.sort_values(
-        [*_DAY, "miss", "expiry", "settlement"], ascending=[True, True, True, True, False]
-    ).drop_duplicates(_DAY)
+        [*DAY_KEYS, "miss", "expiry", "settlement"], ascending=[True, True, True, True, False]
+    ).drop_duplicates(DAY_KEYS)
     chosen = np.zeros(len(candidates), dtype=bool)
     dates, ends = candidates["date"].to_numpy(), candidates["expiry"].to_numpy()
     if monthly:
@@ -39,7 +39,7 @@ def without_overlap(candidates: pd.DataFrame, *, monthly: bool = False) -> pd.Da
 
 
 def day_keys(frame: pd.DataFrame, day: str = "date") -> pd.MultiIndex:
-    return pd.MultiIndex.from_arrays([frame["underlying"], frame[day]], names=_DAY)
+    return pd.MultiIndex.from_arrays([frame["underlying"], frame[day]], names=DAY_KEYS)
 
 
 def settled_values(forecasts: pd.DataFrame, settlements: pd.DataFrame | None) -> Floats:

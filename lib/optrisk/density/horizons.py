@@ -29,11 +29,12 @@ from optrisk.density.maturities import Found, Maturities
 from optrisk.density.metrics import METRICS, NORMAL_95, risk_metrics
 from optrisk.density.quality import QUALITIES
 from optrisk.density.quantile_maps import standardise
+from optrisk.density.term_structure import MOST_REACH
 from optrisk.errors import FitError, InputError
 from optrisk.market.conventions import VOLATILITY_INDICES
 from optrisk.market.tables import DAYS_PER_YEAR
 
-REACH = (0.5, 2.0)  # The least and greatest horizon, over the first and last expiry's days.
+REACH = (0.5, MOST_REACH)  # The least and greatest horizon, over the first and last expiry's days.
 FUTURES_REACH = (0.8, 1.25)
 MOST_HORIZONS = 1_000
 MOST_VOL_ERROR = 0.25

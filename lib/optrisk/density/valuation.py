@@ -89,7 +89,9 @@ class Valuation:
         time_values = self._time_values(strikes)
         gain = np.where(is_call, self.forward - strikes, strikes - self.forward)
         prices = self.discount * (time_values + np.maximum(gain, 0.0))
-        return prices + self.premia(strikes, is_call) if american else prices
+        if not american:
+            return prices
+        return prices + self._premia(strikes, is_call, self._vols_for_premia(strikes, time_values))
 
     def premia(self, strikes: Floats, is_call: Bools) -> Floats:
         """What early exercise adds to each price."""

@@ -75,7 +75,7 @@ def _count_changes(markets: pd.DataFrame, notes: Notes) -> None:
 
 
 def _frame(market: DayForwards) -> pd.DataFrame:
-    names = ["spot", "rate", *MARKET_NUMBERS[:-2]]
+    names = ["spot", "rate", *(n for n in MARKET_NUMBERS if n not in ("spot_gap", "own_future"))]
     columns = {name: getattr(market, name) for name in names}
     columns["lowest_spot"] = np.fmin(market.lowest_spot, market.spot)
     columns["spot_gap"] = market.spot / market.given_spot - 1

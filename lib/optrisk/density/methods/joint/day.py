@@ -8,12 +8,13 @@ import numpy as np
 
 from optrisk.arrays import Bools, Floats
 from optrisk.density.bands import banded_curves, carried
+from optrisk.density.columns import CURVES
 from optrisk.density.events import Announcements
 from optrisk.density.methods.joint.chain import CROSSING, FITTED, UNCONVERGED, average
 from optrisk.density.methods.joint.expiry import Expiry
 from optrisk.density.methods.joint.grid import POINTS
 from optrisk.density.methods.joint.order import Movable, put_in_order
-from optrisk.density.methods.joint.summary import BANDED, CURVES, banded_metrics
+from optrisk.density.methods.joint.summary import BANDED, banded_metrics
 from optrisk.density.methods.joint.surface import pool
 from optrisk.density.quantile_maps import standardise
 

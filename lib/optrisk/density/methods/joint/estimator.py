@@ -10,12 +10,12 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.batch import Fits, reasons_for
+from optrisk.density.columns import CURVES
 from optrisk.density.events import Ahead
 from optrisk.density.methods.joint.chain import FITTED, REASONS
 from optrisk.density.methods.joint.day import Result, fit_day
 from optrisk.density.methods.joint.expiry import Expiry
 from optrisk.density.methods.joint.screening import ChainTerms, screen
-from optrisk.density.methods.joint.summary import CURVES
 from optrisk.options.chains import Chains
 
 

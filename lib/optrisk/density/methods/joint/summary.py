@@ -57,7 +57,6 @@ GRID_ERROR = 3e-4  # In standard deviations: what the output grid itself can mov
 NEAR_ZERO = (
     0.02  # Of the forward. No quote tells a default that pays less from one that pays nothing.
 )
-CURVES = ("x", "pdf", "pdf_low", "pdf_high", "cdf_low", "cdf_high")
 BANDED = ("var", "es", "vol", "skew", "kurt")
 VAR, ES, VOL, SKEW, KURT = range(len(BANDED))
 
@@ -217,7 +216,7 @@ def summarise(
     curves: Floats,
     bands: Floats,
 ) -> float:
-    """Fill the rows `CURVES` of `curves`, and `bands` with the ends of each
+    """Fill the rows `columns.CURVES` of `curves`, and `bands` with the ends of each
     metric's, on the scales of `banded_metrics`. Return the forward.
 
     `pooled` is the weight of the last fit, beside other expiries. `wider` is added to `WIDENING`.
