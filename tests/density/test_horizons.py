@@ -220,3 +220,11 @@ def test_a_doubt_that_both_neighbours_share_is_not_averaged_away():
     surface = fit_surface(calls)
     widths = [one.var_high - one.var_low for one in (*surface.expiries, surface.at(58))]
     assert widths[2] > 0.97 * np.mean(widths[:2])
+
+
+def test_news_on_the_last_day_within_reach_of_a_morning_expiry_counts():
+    quotes = Process().quotes([16, 30]).assign(settlement="AM")
+    dates = pd.DataFrame({"date": [DATE + pd.Timedelta(days=60)]})
+    surface = fit_surface(quotes, separate=True, earnings=dates)
+    with pytest.raises(FitError, match="too uncertain"):
+        surface.at(60)

@@ -10,7 +10,7 @@ import numpy as np
 from optrisk.arrays import Bools, Floats
 from optrisk.density.events import Announcements
 from optrisk.density.slices import SCORES, Slice, between, beyond, central_variance
-from optrisk.density.term_structure import MOST_REACH, TermStructure, event_effects
+from optrisk.density.term_structure import TermStructure, event_effects, within_reach
 from optrisk.errors import FitError
 from optrisk.numerics.gaussian_process import Regression, bells
 
@@ -58,9 +58,7 @@ class Maturities:
         self._days, self._curves, self._announcements = days, curves, announcements
         self._pooled, self._is_outlier = pooled.any(), pooled.any() & ~pooled
         self._errors = np.maximum(errors, OUTLIER_ERROR * self._is_outlier)
-        self._has_curve = self._pooled or any(
-            day <= MOST_REACH * days[-1] for day in announcements.days
-        )
+        self._has_curve = self._pooled or bool(within_reach(announcements.days, days))
         self._slice = cache(lambda index: Slice.of(curves(index)))
 
     @cached_property

@@ -31,6 +31,11 @@ _BEND, _ROUGHNESS = (grid.ravel() for grid in np.meshgrid(BENDS, ROUGHNESS))
 _LOG_PRIOR = np.log(np.tile(BEND_CHANCES, len(ROUGHNESS)))
 
 
+def within_reach(event_days: Sequence[int], days: Floats) -> list[int]:
+    """The announcements that a horizon may include. A morning expiry counts as its whole day."""
+    return [day for day in event_days if day <= MOST_REACH * days[-1] + 1]
+
+
 def event_effects(shares: Floats) -> tuple[Floats, Floats]:
     """By what factor announcements with these shares of the variance dilute a shape, as they do
     its skewness; and two columns, to which their own skewness and humps are in proportion."""
@@ -90,7 +95,7 @@ class TermStructure:
         is_company: bool,
     ) -> None:
         is_dated = min(event_days, default=np.inf) <= QUARTER  # Then none comes before it.
-        event_days = [day for day in event_days if day <= MOST_REACH * days[-1] + 1]
+        event_days = within_reach(event_days, days)
         self.days, self.variances, self.event_days = days, variances, np.array(event_days, float)
         self.usual = np.median((variances / days)[len(days) // 2 :])
         self._rates, self._errors = variances / days / self.usual, errors
