@@ -116,7 +116,9 @@ def test_tables_9_to_14_regress_their_crash_measure_on_their_tail(study, name, c
     label = TAILS[measure]
     for column, controls in CONTROLS.items():
         fit = fama_macbeth(MAIN, f"{crash}_{CRASH_MONTHS}", measure, controls)
-        expected = regression_cells(["Constant", f"Implied {label}", *controls], *fit, CRASH_MONTHS)
+        expected = regression_cells(
+            ["Intercept", f"Implied {label}", *controls], *fit, CRASH_MONTHS
+        )
         assert study.cells(name, column) == pytest.approx(expected), column
     title = f"4-month {crash.upper()} on the implied {label} (GEV)"
     assert study.about(name)["title"].endswith(title)
@@ -207,7 +209,7 @@ def test_table20_regresses_returns_on_each_methods_own_moments(study):
     assert len(study.table("table20").columns) == len(COMPARED) * len(MOMENTS)
     for method, (predictor, label) in product(COMPARED, MOMENTS.items()):
         fit = fama_macbeth(method, "ret_month", predictor)
-        expected = regression_cells(["Constant", "Predictor"], *fit)
+        expected = regression_cells(["Intercept", "Predictor"], *fit)
         assert study.cells("table20", f"{label}: {LABELS[method]}") == pytest.approx(expected)
 
 
@@ -215,7 +217,7 @@ def test_table21_adds_controls_to_the_main_methods_moments(study):
     models = enumerate(["Option", "Firm-chara", "BKM*", "Idiosyn*"], 1)
     for (predictor, label), (number, model) in product(MOMENTS.items(), models):
         fit = fama_macbeth(MAIN, "ret_month", predictor, CONTROLS[model])
-        expected = regression_cells(["Constant", "Predictor"], *fit)
+        expected = regression_cells(["Intercept", "Predictor"], *fit)
         for first, group in [(2, "Firm-chara"), (3, "BKM"), (4, "Idiosyn")]:
             expected[group, "count"] = int(number >= first)
         assert study.cells("table21", f"{label}: ({number})") == pytest.approx(expected)

@@ -73,7 +73,7 @@ def _table(
     as_one_row = dict.fromkeys(MOMENT_PREDICTORS, "predictor")
     estimates = {name: fit.estimates.rename(as_one_row) for name, fit in fits.items()}
     lines = [
-        *coefficient_lines(estimates, {"predictor": "Predictor", CONSTANT: "Constant"}),
+        *coefficient_lines(estimates, {"predictor": "Predictor", CONSTANT: "Intercept"}),
         *included,
         *summary_lines({name: fit.summary for name, fit in fits.items()}),
     ]

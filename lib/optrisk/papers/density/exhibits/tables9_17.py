@@ -46,7 +46,7 @@ def crash_table(
         CONTROLS, lambda model: crash_regression(panel, crash, months, measure, model, tests)
     )
     label = TAIL_MEASURES[measure]
-    labels = {measure: f"Implied {label}", **CONTROL_LABELS, CONSTANT: "Constant"}
+    labels = {measure: f"Implied {label}", **CONTROL_LABELS, CONSTANT: "Intercept"}
     lines = coefficient_lines({model: fit.estimates for model, fit in fits.items()}, labels)
     lines += summary_lines({model: fit.summary for model, fit in fits.items()})
     return Table(
