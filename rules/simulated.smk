@@ -8,7 +8,11 @@ SIMULATED_ECONOMY = {
     "variance_premium": SIMULATED["variance_premium"],
     "jump_premium": SIMULATED["jump_premium"],
 }
-SIMULATED_MARKET = SIMULATED_ECONOMY | {"index": config["index"], "stocks": SIMULATED["stocks"]}
+SIMULATED_MARKET = SIMULATED_ECONOMY | {
+    "index": config["index"],
+    "stocks": SIMULATED["stocks"],
+    "skew_mispricing": SIMULATED["skew_mispricing"],
+}
 
 if SOURCE == "simulated":
 

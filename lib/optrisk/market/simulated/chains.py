@@ -7,6 +7,7 @@ from optrisk.arrays import Floats, Ints
 from optrisk.market.simulated.companies import DECLARED_AHEAD
 from optrisk.market.simulated.listings import Cycle
 from optrisk.market.simulated.market import SimulatedMarket
+from optrisk.market.simulated.mispricing import mispriced
 from optrisk.market.simulated.transform import Laws
 from optrisk.market.tables import DAYS_PER_YEAR
 
@@ -60,7 +61,11 @@ def table_order(chains: np.ndarray) -> Ints:
 
 
 def laws_of(market: SimulatedMarket, chains: np.ndarray) -> Laws:
-    return market.economy.laws(chains["column"], chains["day"], chains["expiry_day"])
+    """The laws by which the chains are priced."""
+    economy, column, day = market.economy, chains["column"], chains["day"]
+    fair = economy.laws(column, day, chains["expiry_day"])
+    size = market.skew_mispricing
+    return mispriced(fair, economy, column, day, size) if size else fair
 
 
 def chain_keys(market: SimulatedMarket, chains: np.ndarray) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One year of the simulated market, and its tables of stock data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ class SimulatedMarket:
     days: Ints
     wednesdays: Ints
     month_ends: Ints
+    skew_mispricing: float = 0.0
 
     @property
     def stocks(self) -> list[Underlying]:
@@ -45,11 +46,12 @@ def simulate_market(
     stocks: int,
     variance_premium: float,
     jump_premium: float,
+    skew_mispricing: float = 0.0,
 ) -> SimulatedMarket:
     economy = simulate_economy(
         year, seed=seed, stocks=stocks, variance_premium=variance_premium, jump_premium=jump_premium
     )
-    return market_of(economy, year, index)
+    return replace(market_of(economy, year, index), skew_mispricing=skew_mispricing)
 
 
 def market_of(economy: Economy, year: int, index: str | None) -> SimulatedMarket:

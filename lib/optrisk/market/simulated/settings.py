@@ -25,3 +25,6 @@ class Simulated(Section):
     jump_premium: float = Field(1.0, ge=0.0, le=10.0)
     """Share by which crashes are more frequent in option prices than in returns, in the same state.
     Zero switches the premium off."""
+    skew_mispricing: float = Field(0.0, ge=-0.5, le=0.5)
+    """Share by which implied volatility is too high for the stock of highest implied skewness, and
+    too low for that of the lowest. It plants a result for the stock-option exhibits to find."""
