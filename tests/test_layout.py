@@ -11,7 +11,7 @@ from optrisk.io.source_hash import dependencies
 PACKAGE = Path(optrisk.__file__).parent
 # A package imports only those before it.
 LAYERS = ["errors", "arrays", "io", "numerics", "pricing", "market", "options", "density"]
-LAYERS += ["factors", "stats", "papers", "report", "workflow", "cli", "__main__"]
+LAYERS += ["stats", "factors", "papers", "report", "workflow", "cli", "__main__"]
 TREES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in PACKAGE.rglob("*.py")

@@ -7,10 +7,18 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats
-from optrisk.errors import InputError
+from optrisk.errors import InputError, InsufficientData
 from optrisk.factors.bootstrap import BootstrapTest, Plan, Scheme, alpha_test, characteristic_test
-from optrisk.factors.panel import ReducedPanel, as_reduced
+from optrisk.factors.panel import (
+    ReducedPanel,
+    as_reduced,
+    column_of,
+    listing,
+    numbers,
+    reduce_panel,
+)
 from optrisk.factors.performance import Performance
+from optrisk.factors.portfolios import portfolio_names, portfolio_slopes, tangency_mix
 from optrisk.factors.sample import ALPHA, LATENT_NAME, Sample, choose_sample
 from optrisk.factors.solver import Problem, Search, estimate
 
@@ -23,6 +31,7 @@ def fit_ipca(
     returns: str | None = None,
     time: str | None = None,
     characteristics: Sequence[str] | None = None,
+    weights: str | None = None,
     factors: int,
     intercept: bool = False,
     observable: pd.DataFrame | pd.Series | None = None,
@@ -33,7 +42,7 @@ def fit_ipca(
     """Fit instrumented principal components to an unbalanced panel.
 
     Args:
-        panel: A long frame, whose `returns`, `time` and `characteristics` are as in
+        panel: A long frame, whose `returns`, `time`, `characteristics` and `weights` are as in
             `reduce_panel`; or that function's result, of which `characteristics` may pick some.
         factors: The number of latent factors; 0 for observable factors alone.
         intercept: Estimate Γα (the unrestricted model) instead of holding it at zero.
@@ -43,7 +52,7 @@ def fit_ipca(
         starts: The number of starting points, of which the best result is kept.
     """
     search = Search(tolerance, max_iterations, starts)
-    reduced = as_reduced(panel, returns, time, characteristics)
+    reduced = as_reduced(panel, returns, time, characteristics, weights)
     sample = choose_sample(reduced, factors, intercept, observable)
     return IpcaFit.from_gamma(sample, estimate(Problem(sample, search)), search)
 
@@ -94,6 +103,34 @@ class IpcaFit(Performance):
     def alphas(self) -> pd.Series:
         """z'Γα for each row."""
         return pd.Series(self._by_row(self.alpha_loadings.to_numpy()), self.panel.rows, name=ALPHA)
+
+    def predict(self, new_rows: pd.DataFrame) -> pd.Series:
+        """The expected return z'(Γα + Γβ λ) of rows that need only have the characteristics."""
+        expected = np.zeros(len(new_rows))
+        for name, slope in zip(self.panel.characteristics, self.expected_slopes[0], strict=True):
+            expected += slope * numbers(column_of(new_rows, name))
+        return pd.Series(expected, new_rows.index, name="expected")
+
+    def predict_weights(
+        self, new_rows: pd.DataFrame, *, volatility: float = 0.1, periods_per_year: float = 12
+    ) -> pd.DataFrame:
+        """`portfolio_weights` among the assets of new periods, whose returns need not be known."""
+        panel, unknown = self.panel, "unknown return"
+        new = reduce_panel(
+            new_rows.assign(**{unknown: 0.0}),
+            returns=unknown,
+            time=str(panel.periods.name),
+            characteristics=panel.characteristics,
+            weights=panel.weights,
+        )
+        if (thin := new.ranks < self.sample.latent).any():
+            raise InsufficientData(
+                f"Portfolios of {self.sample.latent} factors need as many distinct assets in a "
+                f"period, and {listing(new.periods[thin], 3)} has fewer."
+            )
+        mix = tangency_mix(self.sample, self.gamma, volatility, periods_per_year)
+        slopes = portfolio_slopes(self.sample, self.gamma, new.grams, mix)
+        return new.holdings(slopes, np.arange(len(slopes)), portfolio_names(self.sample))
 
     def test_alpha(
         self, draws: int = 1000, seed: int = 0, *, scheme: Scheme = "wild", jobs: int = 1
@@ -215,6 +252,9 @@ class IpcaFit(Performance):
         lines = [f"Periods left out ({reason}): {count:,}" for reason, count in counts.items()]
         if self.panel.incomplete_rows:
             lines.append(f"Rows left out (a missing value): {self.panel.incomplete_rows:,}")
+            lines += filter(None, [self.panel.advice])
+        if self.panel.weights is not None:
+            lines.append(f"Rows are weighted by {self.panel.weights}; zero counts as missing.")
         return lines
 
     @property
@@ -224,6 +264,10 @@ class IpcaFit(Performance):
     @property
     def _all_loadings(self) -> pd.DataFrame:
         return self.loadings.join(self.alpha_loadings) if self.sample.intercept else self.loadings
+
+    def _portfolio_slopes(self, volatility: float, periods_per_year: float) -> Floats:
+        mix = tangency_mix(self.sample, self.gamma, volatility, periods_per_year)
+        return portfolio_slopes(self.sample, self.gamma, self.sample.grams, mix)
 
     def _groups(self, groups: Groups) -> dict[str, list[str]]:
         if isinstance(groups, Mapping):

@@ -11,6 +11,7 @@ from optrisk.errors import InputError, InsufficientData, OptriskError
 from optrisk.factors.fit import IpcaFit
 from optrisk.factors.panel import ReducedPanel, as_reduced, listing
 from optrisk.factors.performance import Performance
+from optrisk.factors.portfolios import portfolio_slopes, tangency_mix
 from optrisk.factors.sample import Sample, check_count, choose_sample
 from optrisk.factors.solver import Problem, Search, estimate
 
@@ -21,6 +22,7 @@ def forecast_ipca(
     returns: str | None = None,
     time: str | None = None,
     characteristics: Sequence[str] | None = None,
+    weights: str | None = None,
     factors: int,
     min_periods: int,
     intercept: bool = False,
@@ -37,7 +39,7 @@ def forecast_ipca(
     that they form one series. The other arguments are those of `fit_ipca`.
     """
     search = Search(tolerance, max_iterations, starts)
-    reduced = as_reduced(panel, returns, time, characteristics)
+    reduced = as_reduced(panel, returns, time, characteristics, weights)
     _refuse_unordered(reduced.periods)
     sample = choose_sample(reduced, factors, intercept, observable)
     check_count("min_periods", min_periods, 0, 2**31)
@@ -116,6 +118,14 @@ class IpcaForecast(Performance):
             whole=self.whole,
             search=self.search,
         )
+
+    def _portfolio_slopes(self, volatility: float, periods_per_year: float) -> Floats:
+        slopes = []
+        for period, grams in zip(self.periods, self.sample.grams, strict=True):
+            window = self.window(period)
+            mix = tangency_mix(window.sample, window.gamma, volatility, periods_per_year)
+            slopes.append(portfolio_slopes(window.sample, window.gamma, grams[None], mix))
+        return np.concatenate(slopes)
 
 
 def _aligned(gamma: Floats, earlier: Floats, shared: Sample) -> Floats:

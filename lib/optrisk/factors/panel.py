@@ -1,5 +1,6 @@
 """A panel reduced, once, to each period's Z'Z, Z'r, r'r and N."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,11 +14,19 @@ from optrisk.errors import InputError, InsufficientData
 MAX_CHARACTERISTICS = 400
 MAX_GRAM_ENTRIES = 200_000_000  # Periods times characteristics squared: 1.6 GB.
 COLLINEAR = 1e-10  # An eigenvalue of a correlation matrix below this counts as zero.
+_MANY_GAPS = 0.1  # The share of rows with a return that may go without a warning.
+
+
+class MissingCharacteristics(UserWarning):
+    """Many rows that have a return are left out for a gap in some characteristic."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReducedPanel:
-    """What `fit_ipca` and `forecast_ipca` need of a panel. Build it with `reduce_panel`."""
+    """What `fit_ipca` and `forecast_ipca` need of a panel. Build it with `reduce_panel`.
+
+    With observation weights, every product below is weighted.
+    """
 
     characteristics: tuple[str, ...]
     periods: pd.Index
@@ -25,10 +34,13 @@ class ReducedPanel:
     moments: Floats  # Z_t'r_t
     squares: Floats  # r_t'r_t
     counts: Ints  # N_t
+    totals: Floats  # The sum of the period's weights, which is N_t without any.
     rows: pd.Index  # The index of the caller's frame.
     row_periods: Ints  # Each row's position in `periods`; -1 if the row has a missing value.
     row_returns: Floats
     row_characteristics: tuple[Floats, ...]
+    row_weights: Floats | float
+    weights: str | None  # The name of their column.
 
     def __repr__(self) -> str:
         return (
@@ -39,13 +51,47 @@ class ReducedPanel:
     @property
     def managed(self) -> pd.DataFrame:
         """Returns of the characteristic-managed portfolios, x_t = Z_t'r_t / N_t."""
-        returns = self.moments / self.counts[:, None]
+        returns = self.moments / self.totals[:, None]
         return pd.DataFrame(returns, self.periods, list(self.characteristics))
 
     @property
     def incomplete_rows(self) -> int:
-        """The number of rows left out for a missing value."""
+        """The number of rows left out for a missing value or a weight of zero."""
         return len(self.rows) - int(self.counts.sum())
+
+    @cached_property
+    def advice(self) -> str:
+        """How to keep the rows that lack only some characteristics, if they are many."""
+        gaps = np.isnan(self.row_characteristics[0]).astype(np.int16)
+        for values in self.row_characteristics[1:]:
+            gaps += np.isnan(values)
+        has_return = ~np.isnan(self.row_returns)
+        lost, rows = np.sum(has_return & (gaps > 0)), has_return.sum()
+        if lost <= _MANY_GAPS * rows:
+            return ""
+        return (
+            f"{lost:,} of the {rows:,} rows with a return ({lost / rows:.0%}) "
+            "lack a characteristic and are left out. To keep them, fill the gaps with "
+            "prepare_panel, or with --fill on the command line."
+        )
+
+    def by_row(self, slopes: Floats, positions: Ints) -> Floats:
+        """z'c_t for each row, given c_t for the periods at `positions` or one c for them all."""
+        # The extra last column serves incomplete rows, whose period is -1.
+        table = np.full((slopes.shape[-1], len(self.periods) + 1), np.nan)
+        table.T[positions] = slopes
+        total = np.zeros(len(self.rows))
+        for values, by_period in zip(self.row_characteristics, table, strict=True):
+            total += values * by_period[self.row_periods]
+        return total
+
+    def holdings(self, slopes: Floats, positions: Ints, names: Sequence[str]) -> pd.DataFrame:
+        """Each row's weight in the named portfolios, which lie along the last axis of `slopes`."""
+        columns = {
+            name: self.row_weights * self.by_row(slopes[:, :, i], positions)
+            for i, name in enumerate(names)
+        }
+        return pd.DataFrame(columns, self.rows)
 
     @cached_property
     def ranks(self) -> Ints:
@@ -64,7 +110,7 @@ class ReducedPanel:
 
     def select(self, characteristics: Sequence[str]) -> "ReducedPanel":
         """The same rows with some of the characteristics, without another pass over the data."""
-        names = _checked_names(characteristics)
+        names = checked_names(characteristics)
         kept = self.positions(names)
         return replace(
             self,
@@ -76,25 +122,36 @@ class ReducedPanel:
 
 
 def reduce_panel(
-    panel: pd.DataFrame, *, returns: str, time: str, characteristics: Sequence[str]
+    panel: pd.DataFrame,
+    *,
+    returns: str,
+    time: str,
+    characteristics: Sequence[str],
+    weights: str | None = None,
 ) -> ReducedPanel:
     """Reduce a long frame, a row for each asset and period, for use in any number of fits.
 
     A row holds the return over period `time` (a column or an index level) and the characteristics
     known at that period's start. They are used as they are: include a constant if you want one.
     Rows with a missing value are left out and counted. `panel` is neither changed nor kept.
+    `weights` names a column by which each row's squared error is multiplied.
     """
-    names = _checked_names(characteristics)
+    names = checked_names(characteristics)
     if returns in names:
         raise InputError(f"The returns, {returns}, are also listed as a characteristic.")
-    columns = [numbers(_column(panel, name)) for name in (*names, returns)]
-    labels = _column(panel, time)
+    columns = [numbers(column_of(panel, name)) for name in (*names, returns)]
+    labels = column_of(panel, time)
     complete = labels.notna().to_numpy(copy=True)
     for column in columns:
         complete &= ~np.isnan(column)
+    row_weights = None if weights is None else _weights(column_of(panel, weights))
+    if row_weights is not None:
+        complete &= ~np.isnan(row_weights)
     if not complete.any():
         missing = [labels.isna().sum(), *np.isnan(columns).sum(axis=1)]
         gaps = pd.Series(missing, [time, *names, returns])
+        if row_weights is not None:
+            gaps[weights] = np.isnan(row_weights).sum()
         causes = [
             f"{name} has no values" if count == len(panel) else f"{name} is missing in {count:,}"
             for name, count in gaps[gaps > 0].sort_values(ascending=False).items()
@@ -102,7 +159,8 @@ def reduce_panel(
         raise InsufficientData(
             "IPCA needs rows with a period, a return and every characteristic, and none of the "
             f"{len(panel):,} rows has them all ({listing(causes) or 'the panel is empty'}). Fill "
-            "in the gaps, or leave out the characteristics that have most."
+            "in the gaps (prepare_panel, or --fill), or leave out the characteristics that have "
+            "most."
         )
 
     codes, periods = pd.factorize(labels[complete], sort=True)
@@ -115,19 +173,25 @@ def reduce_panel(
     row_periods[complete] = codes
     counts = np.bincount(codes)
     order = np.flatnonzero(complete)[np.argsort(codes, kind="stable")]
-    products = _cross_products(columns, order, counts)
-    return ReducedPanel(
+    products = _cross_products(columns, row_weights, order, counts)
+    reduced = ReducedPanel(
         characteristics=names,
         periods=pd.Index(periods, name=time),
         grams=products[:, :-1, :-1],
         moments=products[:, :-1, -1],
         squares=products[:, -1, -1],
         counts=counts,
+        totals=1.0 * np.bincount(codes, None if row_weights is None else row_weights[complete]),
         rows=panel.index,
         row_periods=row_periods,
         row_returns=columns[-1],
         row_characteristics=tuple(columns[:-1]),
+        row_weights=1.0 if row_weights is None else row_weights,
+        weights=weights,
     )
+    if reduced.incomplete_rows and reduced.advice:
+        warnings.warn(reduced.advice, MissingCharacteristics, stacklevel=2)
+    return reduced
 
 
 def as_reduced(
@@ -135,15 +199,20 @@ def as_reduced(
     returns: str | None,
     time: str | None,
     characteristics: Sequence[str] | None,
+    weights: str | None,
 ) -> ReducedPanel:
     """Reduce a frame, or narrow a panel that is already reduced."""
     if isinstance(panel, ReducedPanel):
-        if returns is not None or time is not None:
-            raise InputError("A reduced panel already has its returns and time; leave them out.")
+        if returns is not None or time is not None or weights is not None:
+            raise InputError(
+                "A reduced panel already has its returns, time and weights; leave them out."
+            )
         return panel if characteristics is None else panel.select(characteristics)
     if returns is None or time is None or characteristics is None:
         raise InputError("Name the frame's columns with returns=, time= and characteristics=.")
-    return reduce_panel(panel, returns=returns, time=time, characteristics=characteristics)
+    return reduce_panel(
+        panel, returns=returns, time=time, characteristics=characteristics, weights=weights
+    )
 
 
 def numbers(column: pd.Series) -> Floats:
@@ -173,7 +242,7 @@ def listing(labels: Sequence[object] | pd.Index, most: int = 8) -> str:
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
 
 
-def _checked_names(characteristics: Sequence[str]) -> tuple[str, ...]:
+def checked_names(characteristics: Sequence[str]) -> tuple[str, ...]:
     names = pd.Index([characteristics] if isinstance(characteristics, str) else characteristics)
     if not 1 <= len(names) <= MAX_CHARACTERISTICS:
         raise InputError(f"Give 1 to {MAX_CHARACTERISTICS} characteristics, not {len(names):,}.")
@@ -182,7 +251,7 @@ def _checked_names(characteristics: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _column(panel: pd.DataFrame, name: str) -> pd.Series:
+def column_of(panel: pd.DataFrame, name: str) -> pd.Series:
     if name in panel.columns:
         if isinstance(column := panel[name], pd.DataFrame):
             raise InputError(f"The panel has {column.shape[1]} columns named {name}.")
@@ -192,9 +261,24 @@ def _column(panel: pd.DataFrame, name: str) -> pd.Series:
     raise InputError(f"The panel has no column {name}. It has {listing(panel.columns, 30)}.")
 
 
-def _cross_products(columns: list[Floats], order: Ints, counts: Ints) -> Floats:
+def _weights(column: pd.Series) -> Floats:
+    """Observation weights, with NaN for the rows that have none."""
+    weights = numbers(column)
+    if (negative := weights < 0).any():
+        raise InputError(
+            f"The weights, {column.name}, are negative in {negative.sum():,} rows, first in row "
+            f"{listing(column.index[negative][:1])}. A weight of zero leaves a row out."
+        )
+    return np.where(weights > 0, weights, np.nan)
+
+
+def _cross_products(
+    columns: list[Floats], weights: Floats | None, order: Ints, counts: Ints
+) -> Floats:
     """[Z_t r_t]'[Z_t r_t] for each period, where `order` lists the rows period by period."""
     table = np.empty((len(columns), len(order)))
     for row, column in zip(table, columns, strict=True):
         column.take(order, out=row, mode="clip")
+    if weights is not None:
+        table *= np.sqrt(weights[order])
     return np.stack([part @ part.T for part in np.split(table, counts.cumsum()[:-1], axis=1)])

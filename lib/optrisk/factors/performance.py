@@ -1,5 +1,6 @@
-"""Fitted values and R², alike for a fit and for out-of-sample forecasts."""
+"""Fitted values, R² and portfolios, alike for a fit and for out-of-sample forecasts."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,12 @@ from numpy.typing import ArrayLike
 from optrisk.arrays import Floats
 from optrisk.errors import InputError
 from optrisk.factors.panel import ReducedPanel
+from optrisk.factors.portfolios import portfolio_names
 from optrisk.factors.sample import Sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Performance:
+class Performance(ABC):
     """How well period-by-period slopes on the characteristics describe a panel.
 
     Results by row carry the index of the caller's frame, with NaN in the rows not used.
@@ -76,6 +78,7 @@ class Performance:
         }
         used = ~np.isnan(errors["total"])
         squares = pd.DataFrame({**errors, "returns": np.where(used, returns, np.nan)}) ** 2
+        squares = squares.mul(self.panel.row_weights, axis=0)
         sums = (
             squares.assign(nobs=used).groupby(labels.reset_index(drop=True), observed=False).sum()
         )
@@ -105,6 +108,29 @@ class Performance:
         """x_t - Z_t'Z_t (Γα + Γβ f_t) / N_t. Their means are the conditional alphas."""
         return self.managed - self._managed_fit(self.realised_slopes)
 
+    def portfolio_weights(
+        self, *, volatility: float = 0.1, periods_per_year: float = 12
+    ) -> pd.DataFrame:
+        """Each row's weight in the latent factors, their tangency and the pure-alpha portfolio.
+
+        The tangency portfolio has the annual `volatility` in the periods from which it is chosen.
+        """
+        slopes = self._portfolio_slopes(volatility, periods_per_year)
+        return self.panel.holdings(slopes, self.sample.positions, portfolio_names(self.sample))
+
+    def portfolio_returns(
+        self, *, volatility: float = 0.1, periods_per_year: float = 12
+    ) -> pd.DataFrame:
+        """Each period's sum of `portfolio_weights` times returns."""
+        returns = np.vecmat(
+            self.sample.moments, self._portfolio_slopes(volatility, periods_per_year)
+        )
+        return pd.DataFrame(returns, self.periods, portfolio_names(self.sample))
+
+    @abstractmethod
+    def _portfolio_slopes(self, volatility: float, periods_per_year: float) -> Floats:
+        """c_t by period, characteristic and portfolio."""
+
     def _r2(self, slopes: Floats) -> float:
         """1 - Σ (r - z'c_t)² / Σ r², which is Σ c_t'(2 b_t - A_t c_t) / Σ r²."""
         sample = self.sample
@@ -112,18 +138,11 @@ class Performance:
         return float(explained / self.panel.squares[sample.positions].sum())
 
     def _managed_fit(self, slopes: Floats) -> Floats:
-        return np.matvec(self.sample.grams, slopes) / self.sample.counts[:, None]
+        return np.matvec(self.sample.grams, slopes) / self.sample.totals[:, None]
 
     def _managed_r2(self, slopes: Floats) -> float:
         managed = self.managed.to_numpy()
         return float(1 - np.sum((managed - self._managed_fit(slopes)) ** 2) / np.sum(managed**2))
 
     def _by_row(self, slopes: Floats) -> Floats:
-        """z'c_t for each row, given c_t for each period or one c for all."""
-        # The extra last column serves incomplete rows, whose period is -1.
-        table = np.full((slopes.shape[-1], len(self.panel.periods) + 1), np.nan)
-        table.T[self.sample.positions] = slopes
-        total = np.zeros(len(self.panel.rows))
-        for values, by_period in zip(self.panel.row_characteristics, table, strict=True):
-            total += values * by_period[self.panel.row_periods]
-        return total
+        return self.panel.by_row(slopes, self.sample.positions)

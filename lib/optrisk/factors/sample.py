@@ -54,6 +54,10 @@ class Sample:
         return self.panel.counts[self.positions]
 
     @property
+    def totals(self) -> Floats:
+        return self.panel.totals[self.positions]
+
+    @property
     def given(self) -> Floats:
         """The part of h_t that is not estimated."""
         return np.hstack([self.observed, np.ones((len(self.positions), int(self.intercept)))])

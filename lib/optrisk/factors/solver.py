@@ -51,8 +51,7 @@ class Problem:
     def __init__(self, sample: Sample, search: Search) -> None:
         self.sample, self.search, self.latent = sample, search, sample.latent
         grams, given = sample.grams, sample.given
-        rows = sample.counts.sum()
-        self.weights = sample.counts / rows
+        self.weights = sample.totals / sample.totals.sum()
         self.basis = _orthonormal_basis(grams.sum(axis=0), sample.panel.characteristics)
         self.return_scale = np.sqrt(sample.panel.squares[sample.positions].sum())
         if self.return_scale == 0:
