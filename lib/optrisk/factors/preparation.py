@@ -7,7 +7,7 @@ import pandas as pd
 
 from optrisk.arrays import Floats, Ints
 from optrisk.errors import InputError, InsufficientData
-from optrisk.factors.lags import Calendar, AssetRows
+from optrisk.factors.lags import AssetRows, Calendar
 from optrisk.factors.panel import checked_names, column_of, listing, numbers
 from optrisk.factors.ranks import CrossSections
 from optrisk.factors.sample import check_count

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from optrisk.factors.preparation import prepare_panel
 from optrisk.papers.ipca.specifications import CONSTANT
 
 KEYS = ["date", "cycle", "type", "strike"]
@@ -16,11 +17,10 @@ def instruments(sample: pd.DataFrame, names: Sequence[str], scaling: str = "rank
     with the put dummy, and demeaned, so that its managed portfolio's weights sum to zero.
     """
     dates, is_put = sample["date"], sample["type"] == "P"
-    raw = with_decomposition(sample)
+    scaled = _scaled(with_decomposition(sample), names, scaling)
     columns = {}
     for name in names:
-        scaled = _scaled(raw[name], dates, scaling)
-        for label, values in ((name, scaled), (f"{name}:put", scaled * is_put)):
+        for label, values in ((name, scaled[name]), (f"{name}:put", scaled[name] * is_put)):
             columns[label] = values - values.groupby(dates).transform("mean")
     return sample[[*KEYS, "ret"]].assign(**columns, **{CONSTANT: 1.0})
 
@@ -35,11 +35,10 @@ def with_decomposition(sample: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _scaled(values: pd.Series, dates: pd.Series, scaling: str) -> pd.Series:
-    by_date = values.groupby(dates)
+def _scaled(raw: pd.DataFrame, names: Sequence[str], scaling: str) -> pd.DataFrame:
     if scaling == "rank":
-        position, span = by_date.rank() - 1, by_date.transform("size") - 1
-    else:
-        low = by_date.transform("min")
-        position, span = values - low, by_date.transform("max") - low
-    return (position / span - 0.5).where(span > 0, 0.0)
+        return prepare_panel(raw, time="date", characteristics=names, fill=False)
+    by_date = raw.groupby("date")[list(names)]
+    low = by_date.transform("min")
+    span = by_date.transform("max") - low
+    return ((raw[list(names)] - low) / span - 0.5).where(span > 0, 0.0)
