@@ -2,7 +2,7 @@
 
 import re
 
-from optrisk.density.registry import METHODS, method_named
+from optrisk.density.registry import METHODS, VARIANTS, method_named
 from optrisk.errors import InputError
 from optrisk.io.source_hash import PACKAGE, module_files, source_hash
 from optrisk.workflow.folder import check_source
@@ -20,7 +20,7 @@ try:
     config.update(checked_settings(config))
     check_source(config["results"], config["source"])
     SOURCES = Sources(config)
-    COMPARED = [method_named(name) for name in config["density"]["methods"]]
+    COMPARED = [method_named(name, config["as_published"]) for name in config["density"]["methods"]]
     USERS_FOLDERS = {each.name: each.users_code()[1] for each in COMPARED if each.is_users}
 except InputError as error:
     refuse(error)
@@ -30,7 +30,8 @@ DATA = f"{config['data']}/{SOURCE}"
 RESULTS = config["results"]
 LOGS = f"{RESULTS}/logs"
 YEARS = list(range(config["years"][0], config["years"][1] + 1))
-FITTABLE = {method.folder: method for method in [*METHODS.values(), *COMPARED]}
+OURS = {name: method_named(name, config["as_published"]) for name in [*METHODS, *VARIANTS]}
+FITTABLE = OURS | {method.folder: method for method in COMPARED}
 SHARDS = config["density"]["shards"]
 FUTURES = SOURCE == "files" and config["files"]["futures"]
 
@@ -64,7 +65,7 @@ def tracked_fit(script, method, **settings):
     """`tracked`, with one density method's entry, options and code."""
     folder = USERS_FOLDERS.get(method.name)
     modules = [method.module, method.settings.partition(":")[0], method.name.partition(":")[0]]
-    options = config[method.name] if method.settings else {}
+    options = config[method.family] if method.settings else {}
     entry = method.without_looks()
     return tracked(script, modules, folder=folder, method=entry, options=options, **settings)
 

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.cgp import real_chains
 from benchmarks.timing import REAL_FILES
 from optrisk.density.methods.cgp import fast, reference
-from optrisk.density.methods.cgp.estimator import hybrid_density, split_sides
-from optrisk.density.methods.cgp.model import Model
+from optrisk.density.methods.cgp.estimator import LIKELIHOOD_NUGGET, NUGGET, density_from_slopes, hybrid_density, implied_deviation, split_sides
+from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Model
 from optrisk.density.methods.cgp.settings import Cgp
 from optrisk.density.metrics import cumulative, normalise
 from optrisk.options.chains import Chains
@@ -22,24 +22,31 @@ CDF_TOLERANCE = 1e-3
 LIKELIHOOD_TOLERANCE = 1e-2
 
 
-def compare(chains: Chains, model: Model) -> pd.DataFrame:
+def compare(chains: Chains, model: Model, as_published: bool) -> pd.DataFrame:
     """For each chain, the largest gap between the CDFs, both at the compiled solver's
     hyperparameters; and that solver's gain in log likelihood on its worse and its better side.
     """
-    sides, codes = split_sides(chains)
+    deviation = None if as_published else implied_deviation(chains)
+    sides, codes = split_sides(chains, deviation, model.length_scale)
     ours = fast.fit_sides(sides, model)
     theirs, gains = np.empty_like(ours.knot_prices), np.empty(len(sides.is_call))
     for side, is_call in enumerate(sides.is_call):
         x, y = sides.quotes(side)
         found = ours.length_scale[side], ours.noise_ratio[side]
         theirs[side] = reference.most_probable_prices(x, y, is_call, *found, model)
-        rival = reference.best_hyperparameters(x, y, model)
-        ours_fit, rival_fit = (reference.likelihood(x, y, *at, model)[0] for at in (found, rival))
+        if as_published:
+            rival, amplitude = reference.best_hyperparameters(x, y, model), None
+        else:
+            rival = found[0], reference.best_noise_ratio(x, y, found[0], model)
+            amplitude = PAYOFF_AMPLITUDE
+        ours_fit, rival_fit = (reference.likelihood(x, y, *at, model, amplitude)[0] for at in (found, rival))
         gains[side] = ours_fit - rival_fit
 
     def cdfs(prices: np.ndarray) -> np.ndarray:
         growth = np.exp(chains.rate * chains.years)[codes == 0]
         x, pdf = hybrid_density(prices[::2], prices[1::2], growth)
+        if deviation is not None:
+            pdf = density_from_slopes(prices[::2], prices[1::2], growth, deviation[codes == 0])
         return np.array(list(map(cumulative, x, normalise(x, pdf)[0])))
 
     gap = np.abs(cdfs(ours.knot_prices) - cdfs(theirs)).max(axis=1)
@@ -60,14 +67,15 @@ def summary(chains: pd.DataFrame) -> dict[str, float]:
 
 
 def main(every: int = 1) -> None:
-    model = Model(False, **Cgp().model_dump(exclude={"solver", "kernel"}))
-    with threadpool_limits(1):
-        files = {
-            name: compare(Chains.from_frame(real_chains(name, every)), model) for name in REAL_FILES
-        }
-    files["all"] = pd.concat(files.values())
-    table = pd.DataFrame({name: summary(chains) for name, chains in files.items()})
-    print(table.to_string(float_format="{:.5g}".format))
+    samples = {name: Chains.from_frame(real_chains(name, every)) for name in REAL_FILES}
+    for as_published, nugget in [(False, NUGGET), (True, LIKELIHOOD_NUGGET)]:
+        model = Model(False, **Cgp(nugget=nugget).model_dump(exclude={"solver", "kernel"}))
+        with threadpool_limits(1):
+            files = {name: compare(chains, model, as_published) for name, chains in samples.items()}
+        files["all"] = pd.concat(files.values())
+        table = pd.DataFrame({name: summary(chains) for name, chains in files.items()})
+        print("As published" if as_published else "Default")
+        print(table.to_string(float_format="{:.5g}".format))
 
 
 if __name__ == "__main__":

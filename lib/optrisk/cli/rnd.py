@@ -85,6 +85,10 @@ def command(
     solver: Annotated[
         Literal["fast", "reference"], Option(help="For cgp; the reference uses CVXOPT.")
     ] = "fast",
+    as_published: Annotated[
+        bool,
+        Option("--as-published", help="Fit cgp, spline, gev and bkm by the paper's own recipes."),
+    ] = False,
 ) -> None:
     """Fit a risk-neutral density to every chain. --spot to --underlying give what a file lacks."""
     from tqdm import tqdm
@@ -97,7 +101,8 @@ def command(
         if each.is_users:
             each.users_code()  # Refuse a misspelt one before the quotes are read.
     names = [each.name for each in methods]
-    settings: dict[str, Any] = {"solver": solver} if "cgp" in names else {}
+    has_solver = any(each.family == "cgp" for each in methods)
+    settings: dict[str, Any] = {"solver": solver} if has_solver else {}
     RND_FILES.prepare(out, [*files, dividends, earnings])
     fitting = Fitting(
         files,
@@ -111,6 +116,7 @@ def command(
         earnings=earnings,
         separate=separate,
         futures=futures,
+        as_published=as_published,
         tail_level=tail_level,
         jobs=jobs,
         spot=spot,

@@ -182,7 +182,7 @@ def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
         checked |= {"function": module.users_function(method), "reserved": reserved}
     if method.takes_raw_quotes:
         checked["tail_level"] = tail_level
-    return partial(module.fit, **checked)
+    return partial(module.fit, **checked | method.preset)
 
 
 def _fit_around_failures(chains: Chains, estimator: Estimator, tail_level: float) -> list[Fits]:

@@ -51,6 +51,7 @@ class Fitting:
         earnings: SideTable = None,
         separate: bool = False,
         futures: bool = False,
+        as_published: bool = False,
         tail_level: float = 0.1,
         filters: Filters | None = PAPER_FILTERS,
         jobs: int | None = None,
@@ -60,7 +61,7 @@ class Fitting:
             raise InputError(f"jobs is a number of threads, such as 4, not {jobs!r}.")
         named = ((field.name, options.pop(field.name, None)) for field in fields(Given))
         given = {name: value for name, value in named if value is not None}
-        self.methods = methods_named(method)
+        self.methods = methods_named(method, as_published)
         self.questions = Questions.checked(below=below, above=above, quantile=quantile)
         days = checked_horizons(horizons)  # type: ignore[arg-type]
         read = quotes_from(quotes, Given(**given), select)
@@ -140,12 +141,12 @@ class Fitting:
         return (self.quotes.iloc[first:stop] for first, stop in pairwise(cuts))
 
 
-def methods_named(asked: str | Sequence[str]) -> list[Method]:
+def methods_named(asked: str | Sequence[str], as_published: bool = False) -> list[Method]:
     """Each once. `all` stands for all of ours."""
     given = list(map(str, asked if pd.api.types.is_list_like(asked) else [asked]))
     words = [word if ":" in word else word.lower() for word in given or [DEFAULT_METHOD]]
     names = [name for word in words for name in (METHODS if word == "all" else [word])]
-    return list(map(method_named, dict.fromkeys(names)))
+    return [method_named(name, as_published) for name in dict.fromkeys(names)]
 
 
 def _shared_out(options: dict[str, Any], methods: list[Method]) -> dict[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """What describes a density method. A fit depends on its own method's entry, and on no other."""
 
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,17 @@ class Method:
     takes_raw_quotes: bool = False
     # True: it is given whole days, and takes `separate` and `ahead`.
     fits_surfaces: bool = False
+    # Keywords for `fit` that hold whatever the settings say.
+    preset: dict[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def is_users(self) -> bool:
         return ":" in self.name
+
+    @property
+    def family(self) -> str:
+        """The method of which this is a variant, and whose settings it shares; else itself."""
+        return self.name if self.is_users else self.name.partition("_")[0]
 
     @property
     def folder(self) -> str:

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from optrisk.density.method import Method
 from optrisk.errors import InputError
@@ -40,19 +41,47 @@ METHODS = {
         Method("bkm", f"{_IN}.bkm", "BKM", "#56B4E9", has_density=False),
     ]
 }
+_PUBLISHED = {"as_published": True}
+# The paper's own recipes, which can stand beside ours.
+VARIANTS = {
+    name: replace(METHODS[name.partition("_")[0]], name=name, label=label, preset=preset)
+    for name, label, preset in [
+        ("spline_literal", "Constant, literal", _PUBLISHED),
+        ("gev_literal", "GEV, literal", _PUBLISHED),
+        ("bkm_literal", "BKM, literal", _PUBLISHED),
+        ("cgp_published", "CGP, as published", _PUBLISHED),
+        ("cgp_matern", "CGP, Matérn", _PUBLISHED | {"kernel": "matern52"}),
+    ]
+}
 _SPARE_COLOURS = ["#000000", "#882255", "#999933", "#332288", "#888888", "#8C510A"]
 
 
-def method_named(name: str) -> Method:
-    """One of `METHODS`, or a user's own "module:function"."""
+def method_named(name: str, as_published: bool = False) -> Method:
+    """One of `METHODS` or `VARIANTS`, or a user's own "module:function"."""
     if re.fullmatch(r"\w+(\.\w+)*(?<!\.py):\w+", str(name)):
         return Method(name, f"{_IN}.users", label=name)
+    if name in VARIANTS:
+        return VARIANTS[name]
     if name not in METHODS:
         raise InputError(
             f"There is no method {name!r}. Choose from {', '.join(METHODS)}, or name your own as "
             "module:function, such as mine:fit for the function fit in mine.py."
         )
+    if as_published and any(variant.family == name for variant in VARIANTS.values()):
+        return replace(METHODS[name], preset=_PUBLISHED)
     return METHODS[name]
+
+
+def variants_beside(names: Iterable[str], as_published: bool) -> list[str]:
+    """The variants that give a density, and that differ from all the methods named."""
+    methods = [method_named(name, as_published) for name in names]
+    return [
+        name
+        for name, variant in VARIANTS.items()
+        if (kin := [method.preset for method in methods if method.family == variant.family])
+        and variant.has_density
+        and variant.preset not in kin
+    ]
 
 
 def label_of(name: str) -> str:

@@ -37,7 +37,8 @@ def fit_density(
         futures: Whether the underlying is a futures price.
         options: Values for columns that `chain` lacks (`spot=`, `rate=`, `date=`, `expiry=`,
             `time=`, `type=`, `style=`, `dividend_yield=`, `underlying=`), the reader's
-            `columns=`, `date_order=` and `select=`, and the method's own settings.
+            `columns=`, `date_order=` and `select=`, `as_published=True` for the paper's own
+            recipe of the method, and the method's own settings.
 
     Raises:
         InputError: The quotes or options are wrong.

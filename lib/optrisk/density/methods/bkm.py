@@ -14,15 +14,15 @@ import numpy as np
 from optrisk.density.batch import Fits, reasons_for
 from optrisk.density.methods.smile import MESSAGES, Status, flag
 from optrisk.density.methods.smile_density import grid
-from optrisk.density.methods.spline import fit_splines, smile_on_rows
+from optrisk.density.methods.spline import CORNER, SHARP, fit_splines, smile_on_rows
 from optrisk.options.chains import Chains
 from optrisk.pricing.black import black_prices
 
 NODES = 64  # Gauss-Legendre nodes on each side of the forward.
 
 
-def fit(chains: Chains) -> Fits:
-    smiles, splines, status = fit_splines(chains)
+def fit(chains: Chains, as_published: bool = False) -> Fits:
+    smiles, splines, status = fit_splines(chains, as_published)
     _, edges = grid(smiles)
     nodes, weights = np.polynomial.legendre.leggauss(NODES)
     unit = smiles.scale[:, None, None]
@@ -32,7 +32,7 @@ def fit(chains: Chains) -> Fits:
     k = (unit * np.sinh(u)).reshape(shape)
     dk = (unit * np.cosh(u) * np.abs(reach) * weights / 2).reshape(shape)
     with np.errstate(all="ignore"):
-        vol, _ = smile_on_rows(splines, k)
+        vol, _ = smile_on_rows(splines, k, SHARP if as_published else CORNER)
         priced = black_prices(1.0, np.exp(k), vol, k > 0) * np.exp(-k) * dk
         payoffs = (-1.0, 2 * (1 - k), k * (6 - 3 * k), k * k * (12 - 4 * k))
         m1, m2, m3, m4 = ((payoff * priced).sum(axis=1) for payoff in payoffs)

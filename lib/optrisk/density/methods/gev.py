@@ -16,7 +16,7 @@ from optrisk.density.batch import Fits
 from optrisk.density.methods.smile import Status, flag, quote_moneyness
 from optrisk.density.methods.smile_density import density_fits, grid, quote_prices, smile_cdf
 from optrisk.density.methods.smoothing import evaluate
-from optrisk.density.methods.spline import Splines, fit_splines, smile_at, smile_on_rows
+from optrisk.density.methods.spline import SHARP, Splines, fit_splines, smile_at, smile_on_rows
 from optrisk.numerics.compiled import kernel
 from optrisk.options.chains import Chains
 from optrisk.pricing.black import black_price
@@ -25,7 +25,6 @@ JOIN_PROBABILITY = 0.05
 LEAST_SPAN = 0.03  # Of probability, between the join and the outermost quote.
 LEAST_PROBABILITY = 0.001  # Quotes farther out are a tick or two, and say little of the shape.
 REPRICED_OPTIONS = 10
-SHARP = 1e-12  # The tails replace the spline's corners, so rounding them would only bend the body.
 LOWEST_SHAPE, HIGHEST_SHAPE = -1.0, 0.45  # A bounded density and a finite variance.
 
 
@@ -45,12 +44,13 @@ class Tail(NamedTuple):
         return self.price * decay * z, self.probability * decay
 
 
-def fit(chains: Chains) -> Fits:
-    smiles, splines, status = fit_splines(chains)
+def fit(chains: Chains, as_published: bool = False) -> Fits:
+    smiles, splines, status = fit_splines(chains, as_published)
     x, edges = grid(smiles)
     owner = chains.chain_of_quote
     with np.errstate(all="ignore"):
         k = quote_moneyness(chains)
+        # The tails replace the spline's corners, so rounding them would only bend the body.
         _, cdf = smile_on_rows(splines, edges, SHARP)
         prices = quote_prices(chains, smile_at(splines, chains.starts, k, SHARP)[0])
         unit, strike = (chains.forward * chains.discount)[owner], np.exp(k)
@@ -64,7 +64,7 @@ def fit(chains: Chains) -> Fits:
             time_value, _ = Tail(*(values[owner] for values in tail)).beyond(distance)
             prices = np.where(distance > 0, unit * (time_value + intrinsic), prices)
         flag(status, ~(tails[-1.0].join < tails[1.0].join), Status.NO_TAIL)
-        return density_fits(chains, x, cdf, prices, status)
+        return density_fits(chains, x, cdf, prices, status, as_published)
 
 
 def _tails(splines: Splines, side: float) -> Tail:

@@ -72,14 +72,43 @@ def quote_moneyness(chains: Chains) -> Floats:
     return np.log(chains.strike / chains.forward[chains.chain_of_quote])
 
 
-def implied_smiles(chains: Chains) -> tuple[Smiles, Ints]:
-    """Each chain's out-of-the-money midpoint volatilities, and its status."""
-    owner = chains.chain_of_quote
+def _quoted_vols(chains: Chains, among: Bools | slice) -> tuple[Ints, Floats, Floats, Floats]:
+    """Chain, moneyness, midpoint volatility (NaN if it has none) and spread of these quotes."""
+    owner = chains.chain_of_quote[among]
+    forward = chains.forward[owner]
     with np.errstate(all="ignore"):
-        k, unit = quote_moneyness(chains), (chains.forward * chains.discount)[owner]
-        price, spread = chains.mid / unit, (chains.ask - chains.bid) / unit
-        vol = implied_total_vols(price, 1.0, np.exp(k), chains.is_call)
-        usable = np.isfinite(vol) & (spread >= 0) & (price > SMALLEST_PRICE)
+        k, unit = np.log(chains.strike[among] / forward), forward * chains.discount[owner]
+        price, spread = chains.mid[among] / unit, (chains.ask - chains.bid)[among] / unit
+        vol = implied_total_vols(price, 1.0, np.exp(k), chains.is_call[among])
+    return owner, k, np.where((spread >= 0) & (price > SMALLEST_PRICE), vol, np.nan), spread
+
+
+def _out_of_the_money(chains: Chains) -> tuple[Ints, Floats, Floats]:
+    """Chain, moneyness and volatility of those that have one."""
+    is_out = chains.is_call == (chains.strike >= chains.forward[chains.chain_of_quote])
+    owner, k, vol, _ = _quoted_vols(chains, is_out)
+    usable = np.isfinite(vol)
+    return owner[usable], k[usable], vol[usable]
+
+
+def level_at_the_money(chains: Chains) -> Floats:
+    """Each chain's total volatility there, or NaN if no quote tells."""
+    return _level_at_the_money(*_out_of_the_money(chains), len(chains), np.nan)
+
+
+def literal_smiles(chains: Chains) -> tuple[Smiles, Ints]:
+    """Every out-of-the-money midpoint volatility as it stands, and each chain's status."""
+    owner, k, vol = _out_of_the_money(chains)
+    rows = np.lexsort((k, owner))
+    rows = rows[_starts_a_strike(owner[rows], k[rows])]
+    return _smiles(len(chains), owner[rows], k[rows], vol[rows], np.zeros(len(rows)))
+
+
+def implied_smiles(chains: Chains) -> tuple[Smiles, Ints]:
+    """The same, but blended at the forward, with errors, and without outliers."""
+    owner, k, vol, spread = _quoted_vols(chains, slice(None))
+    usable = np.isfinite(vol)
+    with np.errstate(all="ignore"):
         rough = _level_at_the_money(owner[usable], k[usable], vol[usable], len(chains))[owner]
         share = np.clip(0.5 + np.where(chains.is_call, k, -k) / (2 * BLEND_WIDTH * rough), 0, 1)
 
@@ -88,21 +117,29 @@ def implied_smiles(chains: Chains) -> tuple[Smiles, Ints]:
     owner, k, vol, share = owner[rows], k[rows], vol[rows], share[rows]
     error = _vol_errors(owner, k, vol, spread[rows] / 2, rough[rows])
 
-    first = np.ones(len(rows), bool)
-    first[1:] = (np.diff(owner) > 0) | (np.diff(k) > 1e-7)
+    first = _starts_a_strike(owner, k)
     strike, weight = np.cumsum(first) - 1, share / error**2
     total = np.bincount(strike, weight).astype(float)
     vol, error = np.bincount(strike, weight * vol) / total, total**-0.5
     owner, k = owner[first], k[first]
 
-    bounds = np.arange(len(chains) + 1)
-    keep = _consistent(np.searchsorted(owner, bounds), vol)
-    scale = _level_at_the_money(owner[keep], k[keep], vol[keep], len(chains))
-    status = np.zeros(len(chains), np.int64)
-    flag(status, np.bincount(owner[keep], minlength=len(chains)) < STRIKES_NEEDED, Status.TOO_FEW)
+    keep = _consistent(np.searchsorted(owner, np.arange(len(chains) + 1)), vol)
+    return _smiles(len(chains), owner[keep], k[keep], vol[keep], error[keep])
+
+
+def _starts_a_strike(owner: Ints, k: Floats) -> Bools:
+    first = np.ones(len(k), bool)
+    first[1:] = (np.diff(owner) > 0) | (np.diff(k) > 1e-7)
+    return first
+
+
+def _smiles(chains: int, owner: Ints, k: Floats, vol: Floats, error: Floats) -> tuple[Smiles, Ints]:
+    scale = _level_at_the_money(owner, k, vol, chains)
+    status = np.zeros(chains, np.int64)
+    flag(status, np.bincount(owner, minlength=chains) < STRIKES_NEEDED, Status.TOO_FEW)
     flag(status, scale > LARGEST_VOL, Status.TOO_VOLATILE)
-    keep &= status[owner] == Status.FITTED
-    starts = np.searchsorted(owner[keep], bounds)
+    keep = status[owner] == Status.FITTED
+    starts = np.searchsorted(owner[keep], np.arange(chains + 1))
     return Smiles(starts, k[keep], vol[keep], error[keep], scale), status
 
 
@@ -121,13 +158,15 @@ def _vol_errors(owner: Ints, k: Floats, vol: Floats, half_spread: Floats, level:
     return price_error / np.maximum(vega, 1e-6)
 
 
-def _level_at_the_money(owner: Ints, k: Floats, vol: Floats, chains: int) -> Floats:
+def _level_at_the_money(
+    owner: Ints, k: Floats, vol: Floats, chains: int, lacking: float = 1.0
+) -> Floats:
     """The median of the three volatilities nearest the forward, so one bad quote cannot set it."""
     order = np.lexsort((np.abs(k), owner))
     starts = np.searchsorted(owner[order], np.arange(chains + 1))
     nearest = np.minimum(starts[:-1, None] + np.arange(3), starts[1:, None] - 1)
     level = np.sort(np.append(vol[order], 1.0)[nearest], axis=1)[:, 1]
-    return np.where(np.diff(starts) > 0, level, 1.0)
+    return np.where(np.diff(starts) > 0, level, lacking)
 
 
 @kernel

@@ -55,15 +55,24 @@ def quote_prices(chains: Chains, vol: Floats) -> Floats:
     return unit * black_prices(1.0, np.exp(quote_moneyness(chains)), vol, chains.is_call)
 
 
-def density_fits(chains: Chains, x: Floats, cdf: Floats, prices: Floats, status: Ints) -> Fits:
-    """Difference the CDF at the cells' edges into a density of S_T/S, and fail absurd ones."""
+def density_fits(
+    chains: Chains, x: Floats, cdf: Floats, prices: Floats, status: Ints, as_published: bool = False
+) -> Fits:
+    """Difference the CDF at the cells' edges into a density of S_T/S, and fail absurd ones.
+
+    The paper keeps any that it can compute.
+    """
     mass = np.diff(cdf, axis=1)
     kept = np.maximum(mass, 0.0)
     total = kept.sum(axis=1)
     mean = (kept * x).sum(axis=1) / total
     deviation = np.sqrt((kept * (x - mean[:, None]) ** 2).sum(axis=1) / total)
-    flag(status, ~(total - mass.sum(axis=1) <= MOST_NEGATIVE_MASS), Status.ARBITRAGE)
-    flag(status, total < 1 - MOST_LOST_MASS, Status.LOST_MASS)
-    flag(status, np.abs(mean - 1) > FARTHEST_MEAN * np.minimum(deviation, 0.5), Status.WRONG_MEAN)
+    flag(status, np.isnan(total), Status.ARBITRAGE)
+    if not as_published:
+        flag(status, total - mass.sum(axis=1) > MOST_NEGATIVE_MASS, Status.ARBITRAGE)
+        flag(status, total < 1 - MOST_LOST_MASS, Status.LOST_MASS)
+        flag(
+            status, np.abs(mean - 1) > FARTHEST_MEAN * np.minimum(deviation, 0.5), Status.WRONG_MEAN
+        )
     x = x * (chains.forward / chains.spot)[:, None]
     return Fits(reasons_for(status, MESSAGES), x, mass / np.diff(_edges(x), axis=1), prices)

@@ -2,6 +2,7 @@
 
 The paper's "Constant" or IVSPL. Exact quotes are interpolated. Real midpoints are rounded to ticks,
 and a spline forced through them has a density of alternating spikes, so noisy ones are smoothed.
+`as_published` forces it through them all the same.
 """
 
 import math
@@ -15,6 +16,7 @@ from optrisk.density.methods.smile import (
     Smiles,
     flag_misses,
     implied_smiles,
+    literal_smiles,
     noise_scale,
     outlier_weight,
     quote_moneyness,
@@ -27,6 +29,7 @@ from optrisk.options.chains import Chains
 PENALTIES = 10.0 ** np.arange(-7.0, 5.1, 0.5)  # From interpolation to a straight line.
 NEGATIVE_MASS = 0.002  # Allowed between the quoted strikes.
 CORNER = 0.25  # The corner at an outer strike is rounded over this many total volatilities.
+SHARP = 1e-12
 
 
 class Splines(NamedTuple):
@@ -38,17 +41,22 @@ class Splines(NamedTuple):
     curvature: Floats
 
 
-def fit(chains: Chains) -> Fits:
-    smiles, splines, status = fit_splines(chains)
+def fit(chains: Chains, as_published: bool = False) -> Fits:
+    smiles, splines, status = fit_splines(chains, as_published)
     x, edges = grid(smiles)
+    corner = SHARP if as_published else CORNER
     with np.errstate(all="ignore"):
-        _, cdf = smile_on_rows(splines, edges)
-        vol, _ = smile_at(splines, chains.starts, quote_moneyness(chains))
-        return density_fits(chains, x, cdf, quote_prices(chains, vol), status)
+        _, cdf = smile_on_rows(splines, edges, corner)
+        vol, _ = smile_at(splines, chains.starts, quote_moneyness(chains), corner)
+        return density_fits(chains, x, cdf, quote_prices(chains, vol), status, as_published)
 
 
-def fit_splines(chains: Chains) -> tuple[Smiles, Splines, Ints]:
+def fit_splines(chains: Chains, as_published: bool = False) -> tuple[Smiles, Splines, Ints]:
     """Each chain's smile, the spline through it, and its status."""
+    if as_published:
+        smiles, status = literal_smiles(chains)
+        curvature = _interpolate_all(smiles.starts, smiles.moneyness, smiles.vol)
+        return smiles, Splines(smiles.starts, smiles.moneyness, smiles.vol, curvature), status
     smiles, status = implied_smiles(chains)
     splines = Splines(smiles.starts, smiles.moneyness, *_fit_all(*smiles))
     flag_misses(status, smiles, splines.value)
@@ -124,6 +132,16 @@ def _fit_all(
         if b > a:
             _fit_one(k[a:b], vol[a:b], error[a:b], scale[chain], value[a:b], curvature[a:b])
     return value, curvature
+
+
+@kernel
+def _interpolate_all(starts: Ints, k: Floats, vol: Floats) -> Floats:
+    value, curvature, exact = np.empty(len(k)), np.empty(len(k)), np.zeros(len(k))
+    for chain in range(len(starts) - 1):
+        a, b = starts[chain], starts[chain + 1]
+        if b > a:
+            smooth(k[a:b], vol[a:b], exact[a:b], 0.0, value[a:b], curvature[a:b])
+    return curvature
 
 
 @kernel

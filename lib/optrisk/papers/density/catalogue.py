@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from optrisk.density.registry import label_of, method_named
+from optrisk.density.registry import label_of, method_named, variants_beside
 from optrisk.papers.density.measures import MOMENT_PREDICTORS, TAIL_MEASURES
 from optrisk.papers.entry import Exhibit, Input, Kind, Supplied, picked
 
@@ -48,7 +48,9 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         "implied": _of_each("panels/earnings", densities),
         "returns": "panels/earnings_returns",
     }
-    losses = {"losses": list(_of_each("heston", densities).values())}
+    variants = variants_beside(methods, config["as_published"])
+    simulated = [*densities, *(name for name in variants if name != "cgp_matern")]
+    losses = {"losses": list(_of_each("heston", simulated).values())}
     truth, r1 = {"matched": "panels/truth"}, {"fits": "estimates/r1"}
     portfolios = {"portfolios": "estimates/portfolios"}
 

@@ -1,20 +1,25 @@
 """The paper's constrained Gaussian process (Sec. 2): a price curve a side, spliced at spot."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.batch import Fits, reasons_for
 from optrisk.density.methods.cgp.model import Model, Sides
+from optrisk.density.methods.smile import level_at_the_money
 from optrisk.options.chains import Chains
 
 MIN_QUOTES, MAX_QUOTES = 3, 2_500  # On each side.
 MIN_MASS = 0.01  # Rescaling less would pass off the solver's rounding as a density.
+# Too long a length scale needs the larger nugget, to bend at all where the quotes end.
+NUGGET, LIKELIHOOD_NUGGET = 1e-8, 1e-6
 MESSAGES = {
     1: f"needs {MIN_QUOTES} calls and {MIN_QUOTES} puts quoted at strikes below 2 S exp(r tau)",
     2: f"has more than {MAX_QUOTES:,} calls or puts",
     3: "has no positive call price or no positive put price",
     4: "the quadratic programme did not converge",
     5: "the fitted prices have almost no curvature out of the money",
+    6: "no out-of-the-money price has an implied volatility",
 }
 
 
@@ -24,17 +29,22 @@ def fit(
     solver: str,
     kernel: str,
     knots: int,
-    nugget: float,
+    nugget: float | None,
     length_scale: tuple[float, float],
     noise_ratio: tuple[float, float],
+    as_published: bool = False,
 ) -> Fits:
-    """The options are those of `optrisk.density.methods.cgp.settings.Cgp`."""
+    """The other options are those of `optrisk.density.methods.cgp.settings.Cgp`."""
     if solver == "reference":
         from optrisk.density.methods.cgp.reference import fit_sides
     else:
         from optrisk.density.methods.cgp.fast import fit_sides
-    model = Model(kernel == "matern52", knots, nugget, length_scale, noise_ratio)
-    sides, codes = split_sides(chains)
+    matern = kernel == "matern52"
+    by_likelihood = as_published or matern
+    nugget = nugget or (LIKELIHOOD_NUGGET if by_likelihood else NUGGET)
+    model = Model(matern, knots, nugget, length_scale, noise_ratio)
+    deviation = None if as_published else implied_deviation(chains)
+    sides, codes = split_sides(chains, None if by_likelihood else deviation, length_scale)
     curves = fit_sides(sides, model)
 
     def by_chain(values: Floats) -> Floats:
@@ -45,7 +55,10 @@ def fit(
 
     prices, lengths, noises = (by_chain(values) for values in curves)
     x, pdf = hybrid_density(prices[:, 0], prices[:, 1], _growth(chains))
-    mass = np.trapezoid(pdf, x)
+    mass = np.trapezoid(np.maximum(pdf, 0.0), x)
+    if deviation is not None:
+        pdf = density_from_slopes(prices[:, 0], prices[:, 1], _growth(chains), deviation)
+        codes[(codes == 0) & np.isnan(deviation)] = 6
     codes = np.select(
         [codes > 0, np.isnan(prices).any(axis=(1, 2)), mass < MIN_MASS], [codes, 4, 5]
     )
@@ -54,11 +67,26 @@ def fit(
         for name, values in (("length_scale", lengths), ("noise_ratio", noises))
         for column, side in enumerate(("call", "put"))
     }
+    columns["raw_mass"] = mass
     return Fits(reasons_for(codes, MESSAGES), x, pdf, _quote_prices(chains, prices), columns)
 
 
-def split_sides(chains: Chains) -> tuple[Sides, Ints]:
-    """The calls, then the puts, of each chain that can be fitted; and a code for every chain."""
+def implied_deviation(chains: Chains) -> Floats:
+    """Of S_T/S, by the implied volatility at the money."""
+    return (level_at_the_money(chains) * chains.forward / chains.spot).round(10)
+
+
+def split_sides(
+    chains: Chains, deviation: Floats | None, bounds: tuple[float, float]
+) -> tuple[Sides, Ints]:
+    """The calls, then the puts, of each chain that can be fitted; and a code for every chain.
+
+    The prior is white noise smoothed by a normal whose deviation is the length scale over root two,
+    and it cannot bend more sharply than that. So the length is root two times any `deviation`.
+    """
+    lengths = np.full(len(chains), np.nan)
+    if deviation is not None:
+        lengths = np.clip(np.sqrt(2) * deviation / (2 * _growth(chains)), *bounds)
     chain = chains.chain_of_quote
     # The problem is ill-conditioned, so drop the last bits, which depend on the price unit.
     position, price = _positions(chains).round(10), (chains.mid / chains.spot[chain]).round(10)
@@ -74,6 +102,7 @@ def split_sides(chains: Chains) -> tuple[Sides, Ints]:
         is_call=np.arange(len(sizes)) % 2 == 0,
         position=position[kept],
         price=price[kept],
+        length_scale=np.repeat(lengths[codes == 0], 2),
     )
     return sides, codes
 
@@ -83,6 +112,20 @@ def hybrid_density(calls: Floats, puts: Floats, growth: Floats) -> tuple[Floats,
     x = 2 * growth[:, None] * np.linspace(0, 1, calls.shape[1])
     bends = np.where(x[:, 1:-1] <= 1, np.diff(puts, 2), np.diff(calls, 2))
     return x, np.pad(growth[:, None] * bends / x[:, 1:2] ** 2, ((0, 0), (1, 1)))
+
+
+def density_from_slopes(calls: Floats, puts: Floats, growth: Floats, deviation: Floats) -> Floats:
+    """Sec. 2.2: the CDF is the puts' slope below spot, and one plus the calls' slope above it.
+
+    It passes from one to the other within a deviation of spot. Unlike rescaling Eq. 15, this keeps
+    their disagreement out of the tails.
+    """
+    step = 2 * growth[:, None] / (calls.shape[1] - 1)
+    middles = step * (np.arange(calls.shape[1] - 1) + 0.5)
+    below, above = (growth[:, None] * np.diff(prices) / step for prices in (puts, calls))
+    cdf = below + ndtr(2 * (middles - 1) / deviation[:, None]) * (1 + above - below)
+    rising = np.maximum.accumulate(np.clip(cdf, 0.0, 1.0), axis=1)
+    return np.pad(np.diff(rising) / step, ((0, 0), (1, 1)))
 
 
 def _growth(chains: Chains) -> Floats:

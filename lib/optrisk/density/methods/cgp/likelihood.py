@@ -1,7 +1,8 @@
 """The length scale and noise ratio that maximise the unconstrained likelihood (Eq. 4).
 
 With the amplitude at its best, the loss is (n log(y' inv(C) y) + log det C) / 2, where
-C = L'L + noise² I. For each length scale the inner products of L and y are made tridiagonal
+C = L'L + noise² I; with a given amplitude, y' inv(C) y / amplitude² replaces its first term.
+For each length scale the inner products of L and y are made tridiagonal
 once; a noise ratio then costs one pass down the diagonal.
 """
 
@@ -54,7 +55,13 @@ def _tridiagonalise(matrix: Floats, size: int) -> None:
 
 @kernel
 def _noise_losses(
-    matrix: Floats, rank: int, quotes: int, first: float, step: float, losses: Floats
+    matrix: Floats,
+    rank: int,
+    quotes: int,
+    amplitude: float,
+    first: float,
+    step: float,
+    losses: Floats,
 ) -> None:
     """The loss at log noise ratios `first`, `first + step`..., from the pivots of T + noise² I."""
     count = len(losses)
@@ -78,7 +85,11 @@ def _noise_losses(
                 losses[i] += 0.5 * math.log(determinant[i])
                 determinant[i] = 1.0
     for i in range(count):
-        losses[i] += 0.5 * quotes * math.log(matrix[rank, rank] - coupling * inverse_pivot[i])
+        misfit = matrix[rank, rank] - coupling * inverse_pivot[i]  # noise² y' inv(C) y
+        if math.isnan(amplitude):
+            losses[i] += 0.5 * quotes * math.log(misfit)
+        else:
+            losses[i] += 0.5 * misfit / (variance[i] * amplitude**2) + quotes * (first + i * step)
 
 
 @kernel
@@ -101,28 +112,30 @@ def _vertex(left: float, right: float, left_rise: float, right_rise: float) -> t
 
 
 @kernel
-def _best_noise(matrix: Floats, rank: int, quotes: int, model: Model) -> tuple[float, float]:
+def _best_noise(
+    matrix: Floats, rank: int, quotes: int, amplitude: float, model: Model
+) -> tuple[float, float]:
     """The least loss and its log noise ratio: a grid, a finer grid, then a parabola."""
     losses = np.empty(NOISE_POINTS)
     low, high = math.log(model.noise_ratio[0]), math.log(model.noise_ratio[1])
     for _ in range(2):
         first, step = low, (high - low) / (NOISE_POINTS - 1)
-        _noise_losses(matrix, rank, quotes, first, step, losses)
+        _noise_losses(matrix, rank, quotes, amplitude, first, step, losses)
         best = _least(losses)
         low, high = first + max(best - 1, 0) * step, first + min(best + 1, NOISE_POINTS - 1) * step
     middle = min(max(best, 1), NOISE_POINTS - 2)
     rises = losses[middle - 1] - losses[middle], losses[middle + 1] - losses[middle]
     place, depth = _vertex(-1.0, 1.0, rises[0], rises[1])
     log_noise = first + (middle + place if depth > 0.0 and abs(place) < 1.0 else best) * step
-    _noise_losses(matrix, rank, quotes, log_noise, step, losses[:1])
+    _noise_losses(matrix, rank, quotes, amplitude, log_noise, step, losses[:1])
     return losses[0], log_noise
 
 
 @kernel
 def _profile(
-    x: Floats, y: Floats, log_length: float, model: Model, rows: Floats
+    x: Floats, y: Floats, log_length: float, amplitude: float, model: Model, rows: Floats
 ) -> tuple[float, float]:
-    """The least loss at one length scale, and its log noise ratio."""
+    """The least loss at one length scale, and its log noise ratio. A NaN amplitude is free."""
     tolerance = max(RANK_TOLERANCE * model.noise_ratio[0] ** 2, 1e-14)
     rank = factorise(x, math.exp(log_length), model.matern, tolerance, rows)
     for i in range(len(y)):
@@ -130,7 +143,12 @@ def _profile(
     matrix = np.empty((round_up(rank + 1, 4), round_up(rank + 1, 4)))
     gram(rows, rank + 1, matrix)
     _tridiagonalise(matrix, rank + 1)
-    return _best_noise(matrix, rank, len(y), model)
+    return _best_noise(matrix, rank, len(y), amplitude, model)
+
+
+@kernel
+def best_noise_ratio(x: Floats, y: Floats, length: float, amplitude: float, model: Model) -> float:
+    return math.exp(_profile(x, y, math.log(length), amplitude, model, row_space(len(x)))[1])
 
 
 @kernel
@@ -156,7 +174,7 @@ def _refine(
             if abs(wider) < 0.4 * LENGTH_STEP:
                 break
             move = 0.38 * wider
-        trial, log_noise = _profile(x, y, centre + move, model, rows)
+        trial, log_noise = _profile(x, y, centre + move, math.nan, model, rows)
         outer = (centre + move, trial)
         if trial < loss:
             trough, outer = (trial, centre + move, log_noise), (centre, loss)
@@ -177,7 +195,7 @@ def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, flo
     losses, log_noises = np.empty(last + 1), np.empty(last + 1)
     least = math.inf
     for i in range(0, last + 1, 2):  # From long lengths, which have low rank, to short.
-        losses[i], log_noises[i] = _profile(x, y, longest - i * step, model, rows)
+        losses[i], log_noises[i] = _profile(x, y, longest - i * step, math.nan, model, rows)
         least = min(least, losses[i])
         if losses[i] > least + HOPELESS + HOPELESS_A_QUOTE * len(x):
             last = i
@@ -185,7 +203,7 @@ def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, flo
     for i in range(1, last, 2):
         losses[i] = math.inf
         if min(losses[i - 1], losses[i + 1]) <= least + CONTENDER:
-            losses[i], log_noises[i] = _profile(x, y, longest - i * step, model, rows)
+            losses[i], log_noises[i] = _profile(x, y, longest - i * step, math.nan, model, rows)
     winner = math.inf, math.nan, math.nan
     for i in range(last + 1):
         longer, shorter = max(i - 1, 0), min(i + 1, last)

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from optrisk.arrays import Bools, Floats, Ints
 
+# The root mean square of an option's payoff over strikes from 0 to twice the spot, in spots.
+PAYOFF_AMPLITUDE = 6**-0.5
+
 
 class Model(NamedTuple):
     """The prior. Lengths are on the unit interval; noise is a deviation over the amplitude."""
@@ -22,6 +25,8 @@ class Sides(NamedTuple):
     is_call: Bools
     position: Floats  # Strike over 2 S exp(r tau), in [0, 1].
     price: Floats  # Over spot.
+    # If given, the amplitude is the payoff's. If NaN, the likelihood chooses both.
+    length_scale: Floats
 
     def quotes(self, side: int) -> tuple[Floats, Floats]:
         rows = slice(self.starts[side], self.starts[side + 1])

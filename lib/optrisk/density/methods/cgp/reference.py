@@ -5,7 +5,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.cgp.model import Curves, Model, Sides
+from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Curves, Model, Sides
 
 # The likelihood has several peaks, so the search starts from each (length scale, noise ratio).
 STARTS = [(0.03, 0.01), (0.1, 0.01), (0.5, 0.01)]
@@ -18,7 +18,11 @@ def fit_sides(sides: Sides, model: Model) -> Curves:
     curves = Curves(np.empty((count, model.knots)), np.empty(count), np.empty(count))
     for side, is_call in enumerate(sides.is_call):
         x, y = sides.quotes(side)
-        length, noise = best_hyperparameters(x, y, model)
+        length = sides.length_scale[side]
+        if np.isnan(length):
+            length, noise = best_hyperparameters(x, y, model)
+        else:
+            noise = best_noise_ratio(x, y, length, model)
         curves.knot_prices[side] = most_probable_prices(x, y, is_call, length, noise, model)
         curves.length_scale[side], curves.noise_ratio[side] = length, noise
     return curves
@@ -32,12 +36,22 @@ def correlation(x: Floats, length: float, model: Model) -> Floats:
 
 
 def likelihood(
-    x: Floats, y: Floats, length: float, noise: float, model: Model
+    x: Floats, y: Floats, length: float, noise: float, model: Model, amplitude: float | None = None
 ) -> tuple[float, float]:
-    """Eq. 4's log likelihood, less a constant, and the amplitude that maximises it."""
+    """Eq. 4's log likelihood, less a constant, and its amplitude: by default the likeliest."""
     factor = linalg.cho_factor(correlation(x, length, model) + noise**2 * np.eye(len(x)))
-    amplitude = np.sqrt(y @ linalg.cho_solve(factor, y) / len(y))
-    return -len(y) * np.log(amplitude) - np.log(np.diag(factor[0])).sum(), amplitude
+    misfit = y @ linalg.cho_solve(factor, y)
+    amplitude = amplitude or np.sqrt(misfit / len(y))
+    return -misfit / amplitude**2 / 2 - np.log(amplitude * np.diag(factor[0])).sum(), amplitude
+
+
+def best_noise_ratio(x: Floats, y: Floats, length: float, model: Model) -> float:
+    """The likeliest at this length scale, with the payoff's amplitude."""
+
+    def loss(log_noise: float) -> float:
+        return -likelihood(x, y, length, np.exp(log_noise), model, PAYOFF_AMPLITUDE)[0]
+
+    return np.exp(optimize.minimize_scalar(loss, bounds=np.log(model.noise_ratio)).x)
 
 
 def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, float]:

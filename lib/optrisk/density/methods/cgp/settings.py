@@ -17,8 +17,9 @@ class Cgp(Section):
     """The prior's covariance function."""
     knots: int = Field(201, ge=21, le=1001)
     """Evenly spaced knots on [0, 2 exp(r tau)] (Eq. 5)."""
-    nugget: float = Field(1e-6, ge=1e-10, le=1e-2)
-    """Added to the diagonal of the knots' correlation matrix, which is singular."""
+    nugget: float | None = Field(None, ge=1e-10, le=1e-2)
+    """Added to the diagonal of the knots' correlation matrix, which is singular. With null it is
+    1e-8, or 1e-6 where the likelihood chooses the length scale."""
     length_scale: tuple[Length, Length] = (0.005, 2.0)
     """Least and greatest length scale, on the unit interval."""
     noise_ratio: tuple[Noise, Noise] = (1e-4, 1.0)

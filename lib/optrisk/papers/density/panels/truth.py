@@ -7,8 +7,9 @@ from optrisk.density.metrics import DECILES
 from optrisk.market.tables import CHAIN_KEYS
 
 _MEASURES = ["var", "es", "vol", "skew"]
+VARIANT_MONTHS = [6, 12]  # A full-rank Matérn fit takes ten times as long as the others.
 BANDS = [f"{measure}_{end}" for measure in _MEASURES for end in ("low", "high")]
-FIT_COLUMNS = [*CHAIN_KEYS, "method", *_MEASURES, *DECILES, *BANDS]
+FIT_COLUMNS = [*CHAIN_KEYS, "method", *_MEASURES, "lpm", *DECILES, *BANDS]
 
 
 def beside_truth(
