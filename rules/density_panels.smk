@@ -1,6 +1,9 @@
 # Densities and stock prices -> the panels on which the density paper's exhibits are estimated.
 
 
+from optrisk.papers.density.catalogue import accuracy_variants
+
+
 include: "functions/density_panels.smk"
 
 
@@ -172,11 +175,32 @@ rule option_statistics:
         "../scripts/density_paper/option_statistics.py"
 
 
+rule variant_fits:
+    input:
+        truth=market("truth"),
+        chains=each_year("chains/{year}.parquet"),
+    output:
+        fits=f"{PANELS}/variants/{{method}}.parquet",
+    log:
+        f"{LOGS}/panels/variants/{{method}}.log",
+    conda:
+        "../envs/core.yaml"
+    resources:
+        **limits(megabytes=3000, minutes=60),
+    params:
+        settings=lambda wildcards: tracked_fit(
+            "density_paper/variant_fits.py", FITTABLE[wildcards.method], tail_level=TAIL_LEVEL
+        ),
+    script:
+        "../scripts/density_paper/variant_fits.py"
+
+
 rule beside_truth:
     input:
         truth=market("truth"),
         chains=each_year("chains/{year}.parquet"),
         fits=[file for method in COMPARED for file in fits_of(method.folder)],
+        variants=expand(rules.variant_fits.output.fits, method=accuracy_variants(config)),
     output:
         panel=f"{PANELS}/truth.parquet",
     log:

@@ -12,7 +12,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.cgp import real_chains
 from benchmarks.timing import REAL_FILES
 from optrisk.density.methods.cgp import fast, reference
-from optrisk.density.methods.cgp.estimator import LIKELIHOOD_NUGGET, NUGGET, density_from_slopes, hybrid_density, implied_deviation, split_sides
+from optrisk.density.methods.cgp.estimator import (
+    LIKELIHOOD_NUGGET,
+    NUGGET,
+    density_from_slopes,
+    hybrid_density,
+    implied_deviation,
+    split_sides,
+)
 from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Model
 from optrisk.density.methods.cgp.settings import Cgp
 from optrisk.density.metrics import cumulative, normalise
@@ -39,7 +46,9 @@ def compare(chains: Chains, model: Model, as_published: bool) -> pd.DataFrame:
         else:
             rival = found[0], reference.best_noise_ratio(x, y, found[0], model)
             amplitude = PAYOFF_AMPLITUDE
-        ours_fit, rival_fit = (reference.likelihood(x, y, *at, model, amplitude)[0] for at in (found, rival))
+        ours_fit, rival_fit = (
+            reference.likelihood(x, y, *at, model, amplitude)[0] for at in (found, rival)
+        )
         gains[side] = ours_fit - rival_fit
 
     def cdfs(prices: np.ndarray) -> np.ndarray:

@@ -8,4 +8,5 @@ with job(snakemake) as settings:
     month_ends = ("date", "in", truth["date"].drop_duplicates().tolist())
     fits = read_parquet(snakemake.input.fits, FIT_COLUMNS, [month_ends])
     chains = read_parquet(snakemake.input.chains, CHAIN_KEYS, [month_ends, ("fit", "==", True)])
-    write_parquet(beside_truth(fits, chains, truth, **settings), snakemake.output.panel)
+    variants = read_parquet(snakemake.input.variants) if snakemake.input.variants else None
+    write_parquet(beside_truth(fits, variants, chains, truth, **settings), snakemake.output.panel)

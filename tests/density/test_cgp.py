@@ -12,7 +12,7 @@ from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes, tidy_quotes
 from optrisk.options.chains import Chains
 from optrisk.options.day import with_market
-from support.cgp_chains import MODEL, random_chains
+from support.cgp_chains import MODEL, random_chains, sides_of
 from support.chains import black_scholes_chain, stack
 
 WIDE = np.linspace(50, 170, 61)
@@ -41,10 +41,56 @@ def test_density_is_spliced_at_spot_from_puts_below_and_calls_above():
     assert pdf[0] == pytest.approx(1.25 * np.array([0, 6, 6, 6, 6, 2, 2, 2, 2, 2, 0]))
 
 
-@pytest.mark.parametrize("matern", [False, True])
+def test_the_slopes_give_each_tail_whatever_the_other_side_says():
+    x = np.linspace(0, 2, 201)
+
+    def put(mean):  # Bachelier's, with a deviation of 0.1.
+        return (x - mean) * norm.cdf(x, mean, 0.1) + 0.01 * norm.pdf(x, mean, 0.1)
+
+    calls = put(1.02) + 1.02 - x
+    pdf = estimator.density_from_slopes(calls[None], put(1)[None], np.ones(1), np.array([0.1]))[0]
+    cdf = 0.01 * (np.cumsum(pdf) - pdf / 2)
+    assert cdf[:85] == pytest.approx(norm.cdf(x[:85], 1, 0.1), abs=5e-4)
+    assert cdf[116:] == pytest.approx(norm.cdf(x[116:], 1.02, 0.1), abs=5e-4)
+    assert cdf[100] == pytest.approx((0.5 + norm.cdf(-0.2)) / 2, abs=5e-4)
+
+
+@pytest.mark.parametrize(("vol", "days"), [(0.2, 30), (0.5, 180)])
+def test_the_length_scale_is_root_two_deviations_on_the_unit_interval(vol, days):
+    quotes = black_scholes_chain(WIDE, vol=vol, days=days)
+    free, fixed = (
+        fit_chains(quotes, method_named("cgp"), filters=None, **options).metrics.iloc[0]
+        for options in ({}, {"length_scale": (0.3, 0.3)})
+    )
+    expected = np.sqrt(2) * vol * np.sqrt(days / 365) / 2
+    assert [free["call_length_scale"], free["put_length_scale"]] == pytest.approx(
+        [expected] * 2, 1e-5
+    )
+    assert fixed["put_length_scale"] == 0.3
+
+
+def test_quotes_that_stop_short_widen_the_published_density_but_not_ours():
+    vol, years, random = 0.3, 30 / 365, np.random.default_rng(0)
+    chains = []
+    for number in range(30):
+        chain = black_scholes_chain(
+            np.arange(82.5, 121, 2.5), vol=vol, rate=0.0, days=30, underlying=f"T{number:02}"
+        )
+        mid = chain["ask"] + 0.04 * random.standard_normal(len(chain))
+        chains.append(chain.assign(bid=mid, ask=mid))
+    true = 1 - np.exp(vol * np.sqrt(years) * norm.ppf(0.1) - vol**2 * years / 2)
+    ours, published = (
+        fit_chains(stack(chains), method_named("cgp", literal), filters=None).metrics["var"].mean()
+        for literal in (False, True)
+    )
+    assert ours == pytest.approx(true, rel=0.01)
+    assert published > 1.03 * true
+
+
+@pytest.mark.parametrize(("matern", "as_published"), [(False, False), (False, True), (True, True)])
 @pytest.mark.slow
-def test_every_constraint_of_equation_8_holds(matern):
-    sides, codes = estimator.split_sides(Chains.from_frame(random_chains(15 if matern else 150)))
+def test_every_constraint_of_equation_8_holds(matern, as_published):
+    sides, codes = sides_of(Chains.from_frame(random_chains(15 if matern else 150)), as_published)
     prices = fast.fit_sides(sides, MODEL._replace(matern=matern)).knot_prices
     assert not codes.any()
     assert (prices >= 0).all()
@@ -128,14 +174,15 @@ def test_bounds_must_be_in_order():
 
 
 @pytest.mark.slow
-def test_known_densities_are_recovered(shared_data):
+@pytest.mark.parametrize(("method", "least", "most"), [("cgp", 0, 3.2), ("cgp_published", 7, 8)])
+def test_known_densities_are_recovered(shared_data, method, least, most):
     folder = shared_data / "known-truth"
     truth = pd.read_csv(folder / "truth.csv", index_col="underlying")
-    metrics = fit_chains(read_quotes(folder / "quotes.csv").quotes, method_named("cgp")).metrics
+    metrics = fit_chains(read_quotes(folder / "quotes.csv").quotes, method_named(method)).metrics
     assert len(metrics) == len(truth)
     misses = (metrics.set_index("underlying")[DECILES] - truth[DECILES]).abs().mean(axis=1)
     by_suite = (100 * misses / truth["sd"]).groupby(truth["suite"]).mean()
-    assert np.exp(np.log(by_suite).mean()) < 7.7
+    assert least < by_suite.mean() < most
 
 
 @pytest.mark.slow

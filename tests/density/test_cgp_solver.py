@@ -6,13 +6,13 @@ from scipy.stats import multivariate_normal
 
 from benchmarks.studies.cgp_agreement import compare
 from optrisk.density.methods.cgp import fast, reference
-from optrisk.density.methods.cgp.estimator import split_sides
+from optrisk.density.methods.cgp.estimator import LIKELIHOOD_NUGGET, NUGGET
 from optrisk.density.methods.cgp.low_rank import factorise, row_space
 from optrisk.market.filters import filter_quotes
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.settings import Filters
 from optrisk.options.chains import Chains
-from support.cgp_chains import MODEL, random_chains
+from support.cgp_chains import MODEL, random_chains, sides_of
 
 
 @pytest.mark.parametrize("matern", [False, True])
@@ -34,7 +34,9 @@ def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():
         for scale in (0.99, 1, 1.01)
     )
     assert at > max(below, above)
-    assert value - 4.5 * (1 + np.log(2 * np.pi)) == pytest.approx(at)
+    assert value - 4.5 * np.log(2 * np.pi) == pytest.approx(at)
+    given, _ = reference.likelihood(x, y, 0.3, 0.05, MODEL, 1.01 * amplitude)
+    assert given - 4.5 * np.log(2 * np.pi) == pytest.approx(above)
 
 
 @pytest.mark.parametrize(
@@ -45,20 +47,22 @@ def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():
         (2, {"knots": 21}),
         (1, {"knots": 322}),
         (2, {"nugget": 1e-8}),
-        (2, {"nugget": 1e-2}),
+        (2, {"nugget": 1e-4}),
         (2, {"length_scale": (0.2, 0.2), "noise_ratio": (0.01, 0.01)}),
         (2, {"length_scale": (0.3, 0.32), "noise_ratio": (1e-5, 10.0)}),
     ],
 )
 @pytest.mark.slow
-def test_the_solvers_agree(chains, changes):
-    compared = compare(Chains.from_frame(random_chains(chains, seed=1)), MODEL._replace(**changes))
+@pytest.mark.parametrize("as_published", [False, True])
+def test_the_solvers_agree(chains, changes, as_published):
+    model = MODEL._replace(**{"nugget": LIKELIHOOD_NUGGET if as_published else NUGGET} | changes)
+    compared = compare(Chains.from_frame(random_chains(chains, seed=1)), model, as_published)
     assert (compared["gap"] < 3e-4).all()
     assert (compared["worse"] > -0.01).all()
 
 
 def test_no_point_of_a_grid_is_more_likely_than_the_search_finds():
-    sides, _ = split_sides(Chains.from_frame(random_chains(4, seed=2)))
+    sides, _ = sides_of(Chains.from_frame(random_chains(4, seed=2)), as_published=True)
     curves = fast.fit_sides(sides, MODEL)
     for side, found in enumerate(zip(curves.length_scale, curves.noise_ratio, strict=True)):
         x, y = sides.quotes(side)
@@ -71,9 +75,10 @@ def test_no_point_of_a_grid_is_more_likely_than_the_search_finds():
 
 
 @pytest.mark.slow
-def test_the_solvers_agree_on_real_chains(shared_data):
+@pytest.mark.parametrize(("as_published", "nugget"), [(False, NUGGET), (True, LIKELIHOOD_NUGGET)])
+def test_the_solvers_agree_on_real_chains(shared_data, as_published, nugget):
     quotes = read_quotes(shared_data / "real/stocks-2025-05.parquet").quotes
     chains = Chains.from_frame(filter_quotes(quotes, Filters()).quotes)
-    compared = compare(chains.part(0, 10), MODEL)
+    compared = compare(chains.part(0, 10), MODEL._replace(nugget=nugget), as_published)
     assert (compared["gap"] < 1e-3).all()
     assert (compared["worse"] > -0.01).all()

@@ -4,11 +4,17 @@ from functools import cache
 
 import numpy as np
 
+from optrisk.density.methods.cgp.estimator import implied_deviation, split_sides
 from optrisk.density.methods.cgp.model import Model
 from optrisk.density.methods.cgp.settings import Cgp
 from support.chains import black_scholes_chain, stack
 
-MODEL = Model(False, **Cgp().model_dump(exclude={"solver", "kernel"}))
+MODEL = Model(False, **Cgp(nugget=1e-6).model_dump(exclude={"solver", "kernel"}))
+
+
+def sides_of(chains, as_published):
+    deviation = None if as_published else implied_deviation(chains)
+    return split_sides(chains, deviation, MODEL.length_scale)
 
 
 @cache

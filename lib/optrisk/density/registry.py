@@ -73,7 +73,7 @@ def method_named(name: str, as_published: bool = False) -> Method:
 
 
 def variants_beside(names: Iterable[str], as_published: bool) -> list[str]:
-    """The variants that give a density, and that differ from all the methods named."""
+    """The variants of the methods named that give a density, and that differ from all of them."""
     methods = [method_named(name, as_published) for name in names]
     return [
         name

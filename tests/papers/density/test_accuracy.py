@@ -24,6 +24,7 @@ TRUTH = pd.DataFrame(
         "settlement": "PM",
         **dict(zip(DECILES, np.linspace(-0.3, 0.3, 9), strict=True)),
         **{"var": 0.3, "es": 0.4, "vol": 0.5, "skew": 0.2, "log_vol": 0.4, "log_skew": -0.5},
+        "lpm": 0.02,
     }
 )
 # Each method's errors, in the table's units. A chain's are these times its number, from 1 to 21.
@@ -43,7 +44,8 @@ def fits(label):
     if label != "BKM":
         for column, name in {"var": "VaR", "es": "ES", **dict.fromkeys(DECILES, "Deciles")}.items():
             frame[column] = TRUTH[column] - DEVIATION * size[name]
-    frame = frame.reindex(columns=[*CHAIN, "vol", "skew", "var", "es", *DECILES, *BANDS])
+        frame["lpm"] = 0.02 * (1 + size["ES"])
+    frame = frame.reindex(columns=[*CHAIN, "vol", "skew", "var", "es", "lpm", *DECILES, *BANDS])
     return frame.assign(method=label.lower())
 
 
@@ -78,6 +80,39 @@ def test_planted_errors_are_found_on_the_chains_that_all_fitted(study, label, he
     cells = study.cells("accuracy", label, heading)
     assert {key: cells[key] for key in cells if "error" in key[0]} == pytest.approx(expected)
     assert cells["Chains compared", "count"] == len(COMMON[heading])
+
+
+def test_biases_keep_their_sign(study):
+    cells, size = study.cells("accuracy", "SVI", "Stocks"), COMMON["Stocks"].mean()
+    assert cells["VaR bias", "mean"] == pytest.approx(-DEVIATION * 0.002 * size / 0.3)
+    assert cells["LPM bias", "mean"] == pytest.approx(0.003 * size)
+
+
+def test_the_variants_of_cgp_are_compared_in_june_and_december(tmp_path):
+    def in_june(frame):
+        return frame.assign(**{c: frame[c] + pd.Timedelta(days=152) for c in ("date", "expiry")})
+
+    def twice(frame):
+        return pd.concat([frame, in_june(frame)])
+
+    variants = {"cgp_published": fits("Joint"), "cgp_matern": fits("SVI")[:11]}
+    files = {
+        market("truth", 2010): twice(TRUTH),
+        "results/chains/2010.parquet": twice(TRUTH[CHAIN].assign(fit=True)),
+        "results/rnd/cgp/2010.parquet": twice(fits("SVI").assign(method="cgp")),
+        **{
+            f"results/panels/variants/{name}.parquet": in_june(frame).assign(method=name)
+            for name, frame in variants.items()
+        },
+    }
+    study = Study(tmp_path, files, years=[2010, 2010], index="SPX", density={"methods": ["cgp"]})
+    table = study.table("accuracy")
+    both = table.xs("All, in June and December")
+    expected = {"CGP": 0.006, "CGP, as published": 0.036, "CGP, Matérn": 0.006}
+    assert both.loc["Deciles error", "mean"].to_dict() == pytest.approx(expected)
+    assert list(both.loc["Fitted", "share"]) == pytest.approx([1, 1, 11 / 21])
+    stocks = table.xs("Stocks").loc["Chains compared", "count"]
+    assert stocks.dropna().to_dict() == {"CGP": 40}
 
 
 def test_coverage_and_the_share_fitted_count_every_fit(study):
@@ -123,7 +158,7 @@ def test_a_method_that_fits_nothing_leaves_no_sample(tmp_path, name):
     [("figure1", "quantile-to-quantile", DECILES), ("figure2", "divergence", DIVERGENCES)],
 )
 def test_figures_1_and_2_average_each_methods_fitted_draws(tmp_path, name, title, losses):
-    cells = list(product(COMPARED, [0.5], [0.0, 0.3]))
+    cells = list(product([*COMPARED, "gev_literal"], [0.5], [0.0, 0.3]))
     columns = [*DECILES, *DIVERGENCES]
     means = np.random.default_rng(0).uniform(0.01, 0.1, (len(cells), len(columns)))
     means = pd.DataFrame(means, pd.MultiIndex.from_tuples(cells), columns)
@@ -137,6 +172,6 @@ def test_figures_1_and_2_average_each_methods_fitted_draws(tmp_path, name, title
     study = Study(tmp_path, files)
 
     plotted = study.exhibit(name).set_index(means.index.names).drop(columns="source").loc[cells]
-    expected = means[losses].assign(draws=[4, 4, 3, 3], failed=[1, 1, 0, 0])
+    expected = means[losses].assign(draws=[4, 4, 3, 3, 3, 3], failed=[1, 1, 0, 0, 0, 0])
     pd.testing.assert_frame_equal(plotted, expected, check_like=True)
     assert title in study.about(name)["title"]

@@ -31,6 +31,12 @@ def _of_each(folder: str, methods: Sequence[str]) -> dict[str, str]:
     return {method: f"{folder}/{method_named(method).folder}" for method in methods}
 
 
+def accuracy_variants(config: Mapping[str, Any]) -> list[str]:
+    """The variants of `cgp` that the accuracy exhibits show beside the configured methods."""
+    names = variants_beside(config["density"]["methods"], config["as_published"])
+    return [name for name in names if method_named(name).family == "cgp"]
+
+
 def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
     """The exhibits by target name, in the order of the report."""
     paper = partial(picked, config["density_paper"])
@@ -50,6 +56,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
     }
     variants = variants_beside(methods, config["as_published"])
     simulated = [*densities, *(name for name in variants if name != "cgp_matern")]
+    scored = {"methods": methods, "variants": accuracy_variants(config)}
     losses = {"losses": list(_of_each("heston", simulated).values())}
     truth, r1 = {"matched": "panels/truth"}, {"fits": "estimates/r1"}
     portfolios = {"portfolios": "estimates/portfolios"}
@@ -111,9 +118,9 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
 
     return {
         "accuracy": table(ACCURACY,
-            "accuracy:accuracy_table", truth, ["truth"], ACCURACY, methods=methods),
+            "accuracy:accuracy_table", truth, ["truth"], ACCURACY, **scored),
         "accuracy_figure": figure(ACCURACY,
-            "accuracy:accuracy_figure", truth, ["truth"], ACCURACY, methods=methods),
+            "accuracy:accuracy_figure", truth, ["truth"], ACCURACY, **scored),
         "table1": table("Summary statistics for stock options",
             "table1:table1", {"options": "panels/options", "prices": Supplied("prices")}),
         "table2": stock_quantiles("var"),

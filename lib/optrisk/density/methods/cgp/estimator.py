@@ -73,7 +73,7 @@ def fit(
 
 def implied_deviation(chains: Chains) -> Floats:
     """Of S_T/S, by the implied volatility at the money."""
-    return (level_at_the_money(chains) * chains.forward / chains.spot).round(10)
+    return level_at_the_money(chains) * chains.forward / chains.spot
 
 
 def split_sides(
@@ -86,7 +86,7 @@ def split_sides(
     """
     lengths = np.full(len(chains), np.nan)
     if deviation is not None:
-        lengths = np.clip(np.sqrt(2) * deviation / (2 * _growth(chains)), *bounds)
+        lengths = np.clip(np.sqrt(2) * deviation / (2 * _growth(chains)), *bounds).round(7)
     chain = chains.chain_of_quote
     # The problem is ill-conditioned, so drop the last bits, which depend on the price unit.
     position, price = _positions(chains).round(10), (chains.mid / chains.spot[chain]).round(10)

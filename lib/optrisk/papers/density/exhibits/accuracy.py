@@ -12,11 +12,12 @@ from optrisk.density.registry import colours_of, label_of, method_named
 from optrisk.errors import InsufficientData
 from optrisk.io.figures import PALETTE, new_figure
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR
-from optrisk.papers.density.panels.truth import BANDS
+from optrisk.papers.density.panels.truth import BANDS, VARIANT_PANEL
 from optrisk.papers.exhibit import Figure, Table, table_frame
 
 MEASURES = {"var": "VaR", "es": "ES", "vol": "Volatility", "skew": "Skewness"}
 ERRORS = {"deciles": "Deciles", **MEASURES}
+BIASES = {"var": "VaR", "lpm": "LPM"}
 BAND_LEVEL = 0.9
 FEWEST_CHAINS = 10
 
@@ -28,6 +29,10 @@ _SAMPLE = (
     "Month-end chains around the study's horizon that pass the paper's filters. Errors are "
     "measured on those that every method fitted, and coverage on all that the method fitted."
 )
+_VARIANTS = (
+    "CGP takes its length scale from the volatility at the money. As published, the likelihood "
+    "chooses it; Matérn is that recipe with a Matérn 5/2 kernel."
+)
 
 
 @dataclass
@@ -37,6 +42,10 @@ class Scores:
     fits: pd.DataFrame
     offered: pd.Series  # Chains given to the methods, by panel.
     methods: list[str]
+    variants: list[str]
+
+    def methods_in(self, panel: str) -> list[str]:
+        return [*self.methods, *self.variants] if panel == VARIANT_PANEL else self.methods
 
     def common(self, panel: str) -> pd.DataFrame:
         return self.fits[self.fits["common"] & (self.fits["panel"] == panel)]
@@ -48,14 +57,18 @@ class Scores:
         return shares.set_axis(list(MEASURES.values()), axis=1).dropna(how="all")
 
 
-def score(matched: pd.DataFrame, methods: list[str]) -> Scores:
+def score(matched: pd.DataFrame, methods: list[str], variants: list[str]) -> Scores:
     """Compare the fits of `beside_truth` with the truth."""
-    offered, both = matched.drop_duplicates(CHAIN_KEYS), matched.dropna(subset="method")
-    both["common"] = both.groupby(CHAIN_KEYS)["method"].transform("nunique") == len(methods)
-    if both["common"].sum() < FEWEST_CHAINS * len(methods):
+    keys = ["panel", *CHAIN_KEYS]
+    offered, both = matched.drop_duplicates(keys), matched.dropna(subset="method")
+    with_variants = both["panel"] == VARIANT_PANEL
+    compared = len(methods) + len(variants) * with_variants
+    both["common"] = both.groupby(keys)["method"].transform("nunique") == compared
+    chains = (both["common"] & ~with_variants).sum() // len(methods)
+    if chains < FEWEST_CHAINS:
         raise InsufficientData(
             f"Needs at least {FEWEST_CHAINS} month-end chains that all of {', '.join(methods)} "
-            f"fitted; there are {both['common'].sum() // len(methods)}."
+            f"fitted; there are {chains}."
         )
     scored = both[[*CHAIN_KEYS, "method", "panel", "common"]].assign(**_errors(both))
     for measure in MEASURES:
@@ -63,7 +76,8 @@ def score(matched: pd.DataFrame, methods: list[str]) -> Scores:
         covered = both[f"{measure}_true"].between(low, high).astype(float)
         has_bands = both[BANDS].notna().any(axis=1).groupby(both["method"]).transform("any")
         scored[f"{measure}_covered"] = covered.where(has_bands)
-    return Scores(scored, offered["panel"].value_counts().sort_index(ascending=False), methods)
+    counts = offered["panel"].value_counts().sort_index(ascending=False)
+    return Scores(scored, counts, methods, variants)
 
 
 def _errors(both: pd.DataFrame) -> dict[str, pd.Series]:
@@ -83,12 +97,13 @@ def _errors(both: pd.DataFrame) -> dict[str, pd.Series]:
         "es": miss("es"),
         "vol": (both["vol"] / true_vol - 1.0).abs(),
         "skew": (both["skew"] - true_skew).abs(),
+        **{f"{name}_bias": both[name] / both[f"{name}_true"] - 1.0 for name in BIASES},
     }
 
 
-def accuracy_table(matched: pd.DataFrame, methods: list[str]) -> Table:
-    """Mean and 95th-percentile absolute errors, the share fitted, and the bands' coverage."""
-    scores = score(matched, methods)
+def accuracy_table(matched: pd.DataFrame, methods: list[str], variants: list[str]) -> Table:
+    """Absolute errors, the bands' coverage, the share fitted, and biases."""
+    scores = score(matched, methods, variants)
     lines = []
     for panel, offered in scores.offered.items():
         common = scores.common(panel).groupby("method")
@@ -104,18 +119,23 @@ def accuracy_table(matched: pd.DataFrame, methods: list[str]) -> Table:
         coverage = scores.coverage(panel).dropna(axis=1, how="all")
         rows += [(f"{label} within its band", "share", coverage[label]) for label in coverage]
         rows += [
-            ("Fitted", "share", fitted.reindex(scores.methods, fill_value=0) / offered),
+            ("Fitted", "share", fitted.reindex(scores.methods_in(panel), fill_value=0) / offered),
             ("Chains compared", "count", common.size()),
         ]
+        rows += [
+            (f"{label} bias", "mean", common[f"{name}_bias"].mean())
+            for name, label in BIASES.items()
+        ]
         lines += [
-            (panel, row, statistic, {label_of(m): values.get(m) for m in scores.methods})
+            (panel, row, statistic, {label_of(m): values.get(m) for m in [*methods, *variants]})
             for row, statistic, values in rows
         ]
     return Table(
         table_frame(lines),
         notes=[
-            f"Mean absolute errors. {_UNITS}",
+            f"Mean absolute errors. {_UNITS} A bias is the mean error over the true value.",
             _SAMPLE,
+            *[_VARIANTS] * bool(variants),
             f"Bands are meant to cover {BAND_LEVEL:.0%}. BKM gives only moments, of the log "
             "return, and is compared with those.",
             "Simulated quotes are never stale, and their early-exercise premia come from the "
@@ -125,9 +145,9 @@ def accuracy_table(matched: pd.DataFrame, methods: list[str]) -> Table:
     )
 
 
-def accuracy_figure(matched: pd.DataFrame, methods: list[str]) -> Figure:
-    """For stocks and for the index: the spread of each method's errors, and the coverage."""
-    scores = score(matched, methods)
+def accuracy_figure(matched: pd.DataFrame, methods: list[str], variants: list[str]) -> Figure:
+    """For each panel: the spread of each method's errors, and the coverage."""
+    scores = score(matched, methods, variants)
     shown = ["deciles", "es", "vol", "skew"]
     panels = [panel for panel in scores.offered.index if len(scores.common(panel))]
     size = 9.5, 0.8 + 2.1 * len(panels)
@@ -137,7 +157,9 @@ def accuracy_figure(matched: pd.DataFrame, methods: list[str]) -> Figure:
         for name, axes in zip(shown, row, strict=False):
             errors = scores.common(panel).groupby("method")[name]
             spread = (
-                errors.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).unstack().reindex(scores.methods)
+                errors.quantile([0.05, 0.25, 0.5, 0.75, 0.95])
+                .unstack()
+                .reindex(scores.methods_in(panel))
             )
             _draw_spread(axes, spread, in_percent=name != "skew", labelled=name == shown[0])
             axes.set_title(f"{ERRORS[name]} error", fontsize=9)
@@ -153,7 +175,7 @@ def accuracy_figure(matched: pd.DataFrame, methods: list[str]) -> Figure:
         "Absolute errors on a log scale: the median (dot), the quartiles (bar) and the 5th and "
         f"95th percentiles (line). The dashed line is the {BAND_LEVEL:.0%} that bands should cover."
     )
-    return Figure(figure, frame, [legend, _UNITS, _SAMPLE])
+    return Figure(figure, frame, [legend, _UNITS, _SAMPLE, *[_VARIANTS] * bool(variants)])
 
 
 def _long(by_method: pd.DataFrame, panel: str) -> pd.DataFrame:

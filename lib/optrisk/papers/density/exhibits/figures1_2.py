@@ -57,7 +57,12 @@ def _loss_figure(
     for axes in grid[0]:
         _log_scale(axes)
     grid[0, 0].set_xticks(range(len(ticks)), ticks.values())
-    figure.legend(handles=grid[0, 0].lines, loc="outside upper center", ncols=4 if len(grid[0, 0].lines) > 6 else 6, frameon=False)
+    figure.legend(
+        handles=grid[0, 0].lines,
+        loc="outside upper center",
+        ncols=4 if len(grid[0, 0].lines) > 6 else 6,
+        frameon=False,
+    )
     figure.supxlabel(x_label, size=10)
     figure.supylabel(y_label, size=10)
     return Figure(figure, means, NOTES, simulated=True)
