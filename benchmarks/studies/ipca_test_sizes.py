@@ -1,10 +1,14 @@
 """How often the IPCA tests reject at the 10% level, in simulated panels.
 
 python -m benchmarks.studies.ipca_test_sizes [--panels 400] [--draws 99] [--periods 120]
+
+With --omitted, returns have further factors that the model lacks. Their premia are alphas, so only
+the characteristic test then has a true null.
 """
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 import pandas as pd
@@ -28,18 +32,16 @@ def rejection_rates(
     panels: int,
     draws: int,
     periods: int = 120,
+    omitted: int = 0,
     schemes: Sequence[Scheme] = ("wild", "package"),
 ) -> pd.Series:
     """The share of panels in which each test, under each scheme, rejects."""
     alpha, loading = EFFECTS[kind] if planted else (0.0, 0.0)
     pvalues = []
     for seed in range(panels):
-        for_alpha = simulate(kind, seed, periods=periods, factors=FACTORS, alpha=alpha)
-        for_loading = (
-            simulate(kind, seed, periods=periods, factors=FACTORS, loading=loading)
-            if planted
-            else for_alpha
-        )
+        panel = partial(simulate, kind, seed, periods=periods, factors=FACTORS + omitted)
+        for_alpha = panel(alpha=alpha)
+        for_loading = panel(loading=loading) if planted else for_alpha
         unrestricted = fit_ipca(for_alpha.reduced(), factors=FACTORS, intercept=True)
         restricted = fit_ipca(for_loading.reduced(), factors=FACTORS)
         row = {}
@@ -57,9 +59,10 @@ def main() -> None:
     parser.add_argument("--panels", type=int, default=400, help="null panels of each kind")
     parser.add_argument("--draws", type=int, default=99)
     parser.add_argument("--periods", type=int, default=120)
+    parser.add_argument("--omitted", type=int, default=0)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     options = parser.parse_args()
-    sizes = {"draws": options.draws, "periods": options.periods}
+    sizes = {"draws": options.draws, "periods": options.periods, "omitted": options.omitted}
     runs = [("size", False, options.panels), ("power", True, max(options.panels // 4, 1))]
     print(f"Simulated panels: rejections at the {LEVEL:.0%} level\n")
     tests = [

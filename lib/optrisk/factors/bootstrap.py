@@ -1,8 +1,7 @@
 """Bootstrap tests of Γα = 0 and of a characteristic's loadings (Kelly, Pruitt and Su, 2019).
 
-Each draw sets the tested loadings to zero, adds resampled residuals to the managed portfolios
-that the fit then implies, refits, and recomputes the statistic. The schemes differ in the residual
-that a period gets:
+Each draw adds resampled residuals to the managed portfolios of a model in which the null holds,
+refits, and recomputes the statistic. The schemes differ in the residual that a period gets:
 
 - "wild": its own, with a random sign, as it would be had the period been left out of the fit.
   That keeps the periods' differences in volatility and in the number of assets, and undoes the
@@ -11,7 +10,7 @@ that a period gets:
   authors' `ipca` package.
 
 Residuals of a fit under the null hypothesis would not do: that fit gives a factor over to a large
-effect, the draws inherit it, and the test loses all power.
+alpha, the draws inherit it, and the test loses all power.
 """
 
 from collections.abc import Sequence
@@ -52,7 +51,7 @@ class BootstrapTest:
 
     def __str__(self) -> str:
         return (
-            f"H0: {self.null}. W = {self.statistic:.4g}, p = {self.pvalue:.3f} "
+            f"H0: {self.null}. Statistic = {self.statistic:.4g}, p = {self.pvalue:.3f} "
             f"({len(self.draws):,} draws, {self.scheme} scheme)"
         )
 
@@ -78,13 +77,19 @@ def alpha_test(sample: Sample, gamma: Floats, search: Search, plan: Plan) -> Boo
     """Test Γα = 0 with W = Γα'Γα, given the unrestricted fit `gamma`."""
     tested = np.zeros(gamma.shape, dtype=bool)
     tested[:, -1] = True
-    return _test("the alpha loadings are zero", tested, sample, gamma, search, plan)
+    problem = _drawn_problem(sample, search, plan)
+    return _wald_test("the alpha loadings are zero", tested, problem, gamma, plan)
 
 
 def characteristic_test(
     sample: Sample, gamma: Floats, names: Sequence[str], search: Search, plan: Plan
 ) -> BootstrapTest:
-    """Test that the named rows of Γβ are zero, with W = their sum of squares."""
+    """Test that the named rows of Γβ are zero.
+
+    The package's statistic is their sum of squares. Among nearly collinear characteristics that
+    is mostly noise, and it cannot exceed 1 a row, so on a short sample a test of the right size
+    may be unable to reject. The wild scheme's is the loss of total R² in a refit without them.
+    """
     tested = np.zeros(gamma.shape, dtype=bool)
     tested[sample.panel.positions(names)] = True
     needed = sample.latent + bool(sample.observable_names)
@@ -92,56 +97,92 @@ def characteristic_test(
         raise InputError(
             f"Test at least one characteristic, and leave at least {needed} to carry the factors."
         )
-    return _test(f"the loadings of {listing(names)} are zero", tested, sample, gamma, search, plan)
+    null = f"the loadings of {listing(names)} are zero"
+    problem = _drawn_problem(sample, search, plan)
+    if plan.scheme == "package":
+        return _wald_test(null, tested, problem, gamma, plan)
+    others = [name for name in sample.panel.characteristics if name not in names]
+    return _refit_test(null, problem, gamma, search, others, plan)
 
 
-def _test(
-    null: str, tested: Bools, sample: Sample, gamma: Floats, search: Search, plan: Plan
-) -> BootstrapTest:
+def _drawn_problem(sample: Sample, search: Search, plan: Plan) -> Problem:
+    """The problem with the looser search that draws get."""
+    size = len(sample.panel.characteristics) * sample.columns
+    if plan.draws * size > MAX_DRAWN_LOADINGS:
+        raise InputError(f"This model allows {MAX_DRAWN_LOADINGS // size:,} draws at most.")
     tolerance, starts = max(search.tolerance, _DRAW_TOLERANCE), min(search.starts, _DRAW_STARTS)
-    if plan.draws * gamma.size > MAX_DRAWN_LOADINGS:
-        raise InputError(f"This model allows {MAX_DRAWN_LOADINGS // gamma.size:,} draws at most.")
-    problem = Problem(sample, replace(search, tolerance=tolerance, starts=starts))
-    gammas = Resampler(problem, gamma, tested, plan).refit_all()
-    # The rest of the normalisation is a rotation, which leaves both statistics as they are.
-    loadings = orthonormal(problem.to_original(gammas), sample.latent)
-    if plan.scheme == "wild" and sample.latent:
-        loadings[:, :, : sample.latent] = _on_scale_of_fit(problem, gamma, gammas)
-    draws = np.sum(loadings[:, tested] ** 2, axis=1)
-    observed = float(np.sum(gamma[tested] ** 2))
+    return Problem(sample, replace(search, tolerance=tolerance, starts=starts))
+
+
+def _result(null: str, observed: float, draws: Floats, plan: Plan) -> BootstrapTest:
     return BootstrapTest(null, observed, float(np.mean(draws > observed)), plan.scheme, draws)
 
 
-def _on_scale_of_fit(problem: Problem, gamma: Floats, gammas: Floats) -> Floats:
-    """Each draw's latent loadings, rotated and scaled so that its betas match the fit's in size.
+def _wald_test(
+    null: str, tested: Bools, problem: Problem, gamma: Floats, plan: Plan
+) -> BootstrapTest:
+    """The statistic is the sum of squares of the `tested` loadings."""
+    gammas = Resampler.with_zeros(problem, gamma, tested, plan).refit_all()[1]
+    # The rest of the normalisation is a rotation, which leaves the statistic as it is.
+    loadings = orthonormal(problem.to_original(gammas), problem.latent)
+    observed = float(np.sum(gamma[tested] ** 2))
+    return _result(null, observed, np.sum(loadings[:, tested] ** 2, axis=1), plan)
 
-    Imposing Γ'Γ = I afresh would shrink the draws: their loadings carry the fit's noise as well as
-    their own, and among nearly collinear characteristics noise is much of a loading's length.
-    """
-    axes, scale = np.linalg.qr(np.linalg.solve(problem.basis, gamma[:, : problem.latent]))
-    drawn = np.linalg.qr(gammas[:, :, : problem.latent]).Q
-    left, _, right = np.linalg.svd(drawn.mT @ axes)
-    return problem.basis @ drawn @ left @ right @ scale
+
+def _refit_test(
+    null: str, problem: Problem, gamma: Floats, search: Search, others: Sequence[str], plan: Plan
+) -> BootstrapTest:
+    """The statistic is the total R² of `gamma` less that of the best fit to the `others` alone."""
+    sample = replace(problem.sample, panel=problem.sample.panel.select(others))
+    smaller = _drawn_problem(sample, search, plan)
+    value, start, _ = Problem(sample, search).optima(smaller.moments)[0]
+    start = orthonormal(start, problem.latent)
+    # Orthonormal columns that place the smaller problem's standard coordinates in the larger's.
+    axes = np.linalg.inv(problem.basis)[:, problem.sample.panel.positions(others)] @ smaller.basis
+    mean = np.matvec(problem.grams, smaller.series(start, smaller.moments) @ (axes @ start).T)
+    residuals = _residuals(problem, gamma, plan.scheme)
+    free = Resampler(problem, axes @ start, mean, residuals, plan).refit_all()[0]
+    held = Resampler(smaller, start, mean @ axes, residuals @ axes, plan).refit_all()[0]
+    fitted = problem.descend(in_blocks(problem.moments), problem.to_standard(gamma)).value
+    # The objective is minus half the total R².
+    return _result(null, 2 * (value - fitted), 2 * (held - free), plan)
+
+
+def _fitted(problem: Problem, gamma: Floats, loadings: Floats) -> Floats:
+    """A_t Γ h_t in standard coordinates, where Γ is `loadings` and h_t is that of `gamma`."""
+    sample = problem.sample
+    return problem.standard_moments(np.matvec(sample.grams, sample.series(gamma) @ loadings.T))
+
+
+def _residuals(problem: Problem, gamma: Floats, scheme: Scheme) -> Floats:
+    residuals = problem.moments - _fitted(problem, gamma, gamma)
+    if np.sum(residuals**2) < _EXACT_FIT * np.sum(problem.moments**2):
+        raise FitError("The model fits exactly, so there are no residuals to resample.")
+    if scheme == "package":
+        return residuals
+    return problem.curvature(problem.to_standard(gamma), problem.moments).left_out(residuals)
 
 
 class Resampler:
-    """Draws b_t with the `tested` loadings at zero, and refits, in standard coordinates."""
+    """Draws b_t about the `mean` of the null model `start`, and refits, in standard coordinates."""
 
-    def __init__(self, problem: Problem, gamma: Floats, tested: Bools, plan: Plan) -> None:
-        self.problem, self.plan = problem, plan
-        null_gamma = np.where(tested, 0.0, gamma)
-        grams, series = problem.sample.grams, problem.sample.series(gamma)
-        self.mean = problem.standard_moments(np.matvec(grams, series @ null_gamma.T))
-        fitted = problem.standard_moments(np.matvec(grams, series @ gamma.T))
-        self.residuals = problem.moments - fitted
-        if np.sum(self.residuals**2) < _EXACT_FIT * np.sum(problem.moments**2):
-            raise FitError("The model fits exactly, so there are no residuals to resample.")
-        if plan.scheme == "wild":
-            curvature = problem.curvature(problem.to_standard(gamma), problem.moments)
-            self.residuals = curvature.left_out(self.residuals)
-        self.start = problem.to_standard(null_gamma)
+    def __init__(
+        self, problem: Problem, start: Floats, mean: Floats, residuals: Floats, plan: Plan
+    ) -> None:
+        self.problem, self.start, self.plan = problem, start, plan
+        self.mean, self.residuals = mean, residuals
         # Every draw is close to the null model, so one Hessian gives all their first steps.
-        self.inverse = problem.curvature(self.start, self.mean).inverse_hessian(self.residuals)
+        self.inverse = problem.curvature(start, mean).inverse_hessian(residuals)
+
+    @classmethod
+    def with_zeros(cls, problem: Problem, gamma: Floats, tested: Bools, plan: Plan) -> "Resampler":
+        """About the fit `gamma` with its `tested` loadings at zero."""
+        null_gamma = np.where(tested, 0.0, gamma)
+        mean, residuals = (
+            _fitted(problem, gamma, null_gamma),
+            _residuals(problem, gamma, plan.scheme),
+        )
+        return cls(problem, problem.to_standard(null_gamma), mean, residuals, plan)
 
     def draw(self, number: int) -> Floats:
         generator = np.random.default_rng([self.plan.seed, number])
@@ -172,8 +213,8 @@ class Resampler:
         axes = np.linalg.eigh(self.problem.grams[thin]).eigenvectors * kept[:, None, :]
         return thin, axes @ axes.mT
 
-    def refit_all(self) -> Floats:
-        """Γ for every draw.
+    def refit_all(self) -> tuple[Floats, Floats]:
+        """The objective and Γ for every draw.
 
         A descent from the null model ends in the best minimum unless a weak factor has a rival,
         and then it turns far. So the draws that turned most are searched from several starts, and
@@ -191,7 +232,7 @@ class Resampler:
         def improve(number: int) -> bool:
             best = self._best(number)
             if improved := best.value < values[number] - _IMPROVEMENT * abs(values[number]):
-                gammas[number] = best.gamma
+                values[number], gammas[number], _ = best
             return improved
 
         with ThreadPoolExecutor(self.plan.jobs) as pool:
@@ -201,7 +242,7 @@ class Resampler:
                 turned = self._turned(gammas)
                 if any(list(each(improve, turned[:_AUDITED]))):
                     list(each(improve, turned[_AUDITED:]))
-        return gammas
+        return values, gammas
 
     def _best(self, number: int) -> Optimum:
         try:

@@ -114,7 +114,8 @@ def assert_laid_out_as_printed(study, name, absent=()):
     printed = pd.read_csv(PRINTED / f"{name}.csv", keep_default_na=False)
     printed = printed[~printed["row"].str.endswith(absent)]
     table = study.exhibit(f"ipca/{name}").drop(columns="source")
-    assert list(table) == [column for column in printed if not column.endswith(absent)]
+    columns = [column for column in printed if not column.endswith(absent)]
+    assert list(table) == columns + ["Reduction after a refit"] * (name == "table13")
     wanted = list(printed[LABELS].itertuples(index=False))
     ours = [line for line in table[LABELS].itertuples(index=False) if line in wanted]
     # Table 13 is sorted by its results.
@@ -392,6 +393,11 @@ def test_table13_ranks_characteristics_by_the_fit_lost_without_them(study):
         expected = fit.test_characteristics(names, DRAWS, SEED, scheme=scheme)["pvalue"]
         assert expected.between(0, 1, inclusive="neither").sum() > 2
         close(table[column], expected)
+    options, whole = model().z.assign(ret=model().ret, date=model().date), fit.r2["total"]
+    for name in names:
+        others = list(slopes.columns.drop(name))
+        refit = fit_ipca(options, returns="ret", time="date", characteristics=others, factors=MAIN)
+        close(table.at[name, "Reduction after a refit"], refit.r2["total"] - whole)
 
 
 def carr_wu_residuals():

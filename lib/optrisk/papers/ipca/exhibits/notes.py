@@ -23,7 +23,9 @@ OPTION_FACTORS = {"level": "Level", "slope": "Maturity Slope", "skew": "Moneynes
 UNCENTRED = "Every R² is uncentred."
 SCHEMES = (
     "The bootstrap gives each period its own residual with a random sign. The authors' package "
-    "instead draws another period's residual times an unscaled t(5), and rejects too rarely."
+    "instead draws another period's residual times an unscaled t(5). In simulations its alpha test "
+    "rejects too rarely, and its test of a characteristic too rarely for some and too often for "
+    "others."
 )
 
 
