@@ -1,5 +1,6 @@
 """Index option quotes -> hedged returns -> samples -> IPCA fits and observed factors."""
 
+from optrisk.papers.ipca.settings import LONGEST_MONTHS
 from optrisk.papers.ipca.specifications import OBSERVED_SERIES, SPECIFICATIONS
 
 
@@ -36,7 +37,7 @@ rule ipca_returns:
         settings=tracked(
             "ipca_paper/returns.py",
             index=config["index"],
-            max_months=IPCA["long_months"],
+            max_months=LONGEST_MONTHS,
             grace_days=IPCA["grace_days"],
             vendor_greeks=IPCA["greeks"] == "vendor",
             max_bidless_ask=IPCA["max_bidless_ask"],

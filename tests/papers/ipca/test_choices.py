@@ -25,12 +25,12 @@ STALE_DAY = pd.Timestamp("2003-02-04")
 CONTRACT = ["cycle", "type", "strike"]
 
 
-def quoted_study(folder, until, spot_error=0.0, **config):
+def quoted_study(folder, until, spot_error=0.0, last_expiry="2003-06-30", **config):
     """Black-Scholes quotes with a smile, from the start of 2003 to the day `until`."""
     closes = series()["index_close"].rename(columns={"close": "spot"}).query("date >= '2003'")
     contracts = pd.MultiIndex.from_product(
         [
-            calendar.monthly_expiries("2003-01-01", "2003-06-30"),
+            calendar.monthly_expiries("2003-01-01", last_expiry),
             ["C", "P"],
             closes["spot"].iloc[0].round() + np.arange(-150, 175, 25),
         ],
@@ -110,6 +110,19 @@ def test_the_paper_trims_leverage_over_the_whole_sample(tmp_path, choice, within
         kept = study.read(f"results/ipca/samples/{panel}.parquet")["ret"]
         assert list(kept) == list(sample(panel, within_date)["ret"])
         assert list(kept) != list(sample(panel, not within_date)["ret"])
+
+
+def test_the_longest_maturity_of_table_b2_leaves_the_baseline_alone(tmp_path):
+    short, long = (
+        quoted_study(
+            tmp_path / f"{n}", "2003-02-28", last_expiry="2005-06-30", ipca={"long_months": n}
+        )
+        for n in (13, 27)
+    )
+    baseline = "results/ipca/samples/monthly.parquet"
+    pd.testing.assert_frame_equal(short.read(baseline), long.read(baseline))
+    longest = [s.read("results/ipca/samples/long.parquet")["months"].max() for s in (short, long)]
+    assert longest == [13, 27]
 
 
 @pytest.mark.parametrize("as_published", [False, True])

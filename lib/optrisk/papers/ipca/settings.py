@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from optrisk.io.section import Section
 
 PAPER_DRAWS, SIMULATED_DRAWS = 1000, 100
+# Returns are computed to here whatever the samples keep, so that no sample moves another's trim.
+LONGEST_MONTHS = 60
 
 
 class Ipca(Section):
@@ -27,7 +29,7 @@ class Ipca(Section):
     """Greatest absolute forward delta."""
     max_months: int = Field(12, ge=2, le=12)
     """Longest maturity, in monthly expiries."""
-    long_months: int = Field(24, ge=12, le=60)
+    long_months: int = Field(24, ge=12, le=LONGEST_MONTHS)
     """Longest maturity in Table B.2."""
     leverage_trim: float = Field(0.01, ge=0, le=0.25)
     """Share trimmed from each tail of embedded leverage."""
@@ -59,7 +61,7 @@ class Ipca(Section):
     price_jump: float = Field(-0.04, gt=-1, lt=0)
     """A period's index return below this is a price jump."""
     vol_jump: float = Field(4.0, gt=0, le=100)
-    """A rise of more VIX points in a period is a volatility jump."""
+    """A period in which VIX rises by more points in one day has a volatility jump."""
     bear_market: float = Field(-0.25, gt=-1, lt=0)
     """A 12-month index return below this is a severe bear market."""
     vix_regime_share: float = Field(0.25, gt=0, lt=0.5)
