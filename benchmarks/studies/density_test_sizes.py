@@ -20,6 +20,7 @@ from optrisk.density.pit import berkowitz
 from optrisk.papers.density.exhibits import table19, tables2_4, tables6_8, tables9_17, tables22_23
 from optrisk.papers.density.exhibits.monthly_tests import MonthlyTests
 from optrisk.papers.density.exhibits.regressors import weekly_models
+from optrisk.papers.density.exhibits.tables20_21 import MODELS as TABLE21
 from optrisk.papers.density.panels.portfolios import portfolio_returns
 from optrisk.stats.least_squares import robust_slope
 
@@ -88,8 +89,8 @@ def monthly_returns(seed: int, effect: float) -> Outcomes:
     )
     table = table19.table19(returns, ["cgp"]).frame.set_index(["row", "statistic"])
     outcomes = {"Table 19": (mean / spread, table.at[("Skew", "p"), "CGP: t-statistic"])}
-    for name, model in [("Table 20", "Option"), ("Table 21", "Idiosyn*")]:
-        fit = MonthlyTests().regress(panel, "ret_month", weekly_models("skew")[model])
+    for name, model in [("Table 20", ""), ("Table 21", "Idiosyn")]:
+        fit = MonthlyTests().regress(panel, "ret_month", ["skew", *TABLE21[model]])
         outcomes[name] = tuple(fit.estimates.loc["skew", ["coefficient", "p"]])
     return outcomes
 

@@ -148,6 +148,16 @@ def design(rows, predictors, controls=()):
     return np.column_stack(columns)
 
 
+def with_residuals_by_stock(rows, predictor):
+    """The rows, with both volatilities less each stock's own line on the predictor."""
+    rows = rows.copy()
+    for _, stock in rows.groupby("underlying"):
+        for name in ("ivol", "idiovol"):
+            line = np.polyfit(stock[predictor], stock[name], 1)
+            rows.loc[stock.index, name] = stock[name] - np.polyval(line, stock[predictor])
+    return rows
+
+
 def option_files(year=2005):
     """Chains and prices at two month ends of the same four firms, from S03, the smallest, to S00.
 

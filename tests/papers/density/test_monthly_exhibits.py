@@ -23,6 +23,7 @@ from support.planted_density import (
     joined,
     monthly_files,
     panel,
+    with_residuals_by_stock,
 )
 
 LAGS, CRASH_MONTHS, HORIZONS = 3, 4, [2, 5]
@@ -78,10 +79,10 @@ def mean_test(values, overlap=1):
     }
 
 
-def fama_macbeth(method, outcome, predictor, controls=()):
+def fama_macbeth(method, outcome, predictor, controls=(), months=None):
     """The monthly coefficients of the constant, predictor and controls, and mean adjusted R²."""
     coefficients, fits = [], []
-    for month in CROSS_SECTIONS[method]:
+    for month in months or CROSS_SECTIONS[method]:
         x, y = design(month, [predictor], controls), month[outcome]
         slopes, (squares,), *_ = np.linalg.lstsq(x, y)
         coefficients.append(slopes)
@@ -142,6 +143,19 @@ def test_tables_15_to_17_give_each_method_and_horizon_its_own_column(study, name
     assert f"implied {TAILS[measure]}," in study.about(name)["title"]
 
 
+def test_as_published_the_residuals_are_each_stocks_own(study, tmp_path):
+    settings = {"newey_west_lags": LAGS, "crash_months": CRASH_MONTHS, "crash_horizons": [4]}
+    paper = Study(tmp_path, FILES, as_published=True, density_paper=settings)
+    months = [month for _, month in with_residuals_by_stock(ROWS[MAIN], "es").groupby("date")]
+    fit = fama_macbeth(MAIN, "ncskew_4", "es", CONTROLS["Raw"], months)
+    expected = regression_cells(["Intercept", "Implied ES", *CONTROLS["Idiosyn*"]], *fit, 4)
+    assert paper.cells("table10", "Idiosyn*") == pytest.approx(expected)
+    compared = paper.cells("table16", "GEV: 4mo", "A: NCSKEW")
+    assert compared["Model 4", "t"] == pytest.approx(expected["Implied ES", "t"])
+    assert paper.cells("table10", "Raw") == pytest.approx(study.cells("table10", "Raw"))
+    assert "look ahead" in paper.notes("table10") and "look ahead" not in study.notes("table10")
+
+
 def test_table18_describes_each_methods_moments(study):
     for method, moment in product(ROWS, ["vol", "skew"]):
         values = ROWS[method][moment]
@@ -182,6 +196,7 @@ def test_table19_equals_a_direct_sort_on_each_methods_moments(study):
         sharpe = table.at[(row, "value"), f"{LABELS[method]}: SR"]
         assert sharpe == pytest.approx(spread.mean() / spread.std(ddof=1))
         assert list(cells[["value", "p", "months"]]) == pytest.approx([test["t"], test["p"], 26])
+        assert cells["t (plain)"] == pytest.approx(stats.ttest_1samp(spread, 0).statistic)
 
 
 @pytest.mark.parametrize(
@@ -213,10 +228,11 @@ def test_table20_regresses_returns_on_each_methods_own_moments(study):
         assert study.cells("table20", f"{label}: {LABELS[method]}") == pytest.approx(expected)
 
 
-def test_table21_adds_controls_to_the_main_methods_moments(study):
+def test_table21_adds_raw_controls_to_the_main_methods_moments(study):
     models = enumerate(["Option", "Firm-chara", "BKM*", "Idiosyn*"], 1)
     for (predictor, label), (number, model) in product(MOMENTS.items(), models):
-        fit = fama_macbeth(MAIN, "ret_month", predictor, CONTROLS[model])
+        raw = [control.removesuffix("⊥") for control in CONTROLS[model]]
+        fit = fama_macbeth(MAIN, "ret_month", predictor, raw)
         expected = regression_cells(["Intercept", "Predictor"], *fit)
         for first, group in [(2, "Firm-chara"), (3, "BKM"), (4, "Idiosyn")]:
             expected[group, "count"] = int(number >= first)

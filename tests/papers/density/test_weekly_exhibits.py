@@ -22,6 +22,7 @@ from support.planted_density import (
     joined,
     panel,
     weekly_files,
+    with_residuals_by_stock,
 )
 
 LEVEL, EARLY = 0.2, 66  # 60% of 111 weeks.
@@ -200,6 +201,17 @@ def test_tables_6_to_8_regress_the_panel_on_their_measure(study, name, measure):
         np.testing.assert_allclose(cells["p"], 2 * stats.t.sf(cells["t"].abs(), 9 - 1))
         assert cells.at["Firm-week obs.", "count"] == len(ROWS)
     assert study.about(name)["title"].endswith(f"implied {TAILS[measure]} (GEV)")
+
+
+def test_as_published_the_panels_residuals_are_each_stocks_own(tmp_path):
+    density = DENSITY | {"tail_level": LEVEL}
+    paper = Study(tmp_path, FILES, density=density, as_published=True)
+    x = design(with_residuals_by_stock(ROWS, "lpm"), ["lpm"], CONTROLS["Raw"])[:, 1:]
+    slopes = machado_silva(ROWS["ret_week"].to_numpy(), x, ROWS["underlying"])
+    cells = paper.cells("table8", "Idiosyn*")
+    ours = [cells[row, "coefficient"] for row in ["Implied LPM", *CONTROLS["Idiosyn*"]]]
+    assert ours == pytest.approx(list(slopes))
+    assert "look ahead" in paper.notes("table8")
 
 
 def test_copies_of_the_stocks_inflate_only_the_model_based_t(study, tmp_path):

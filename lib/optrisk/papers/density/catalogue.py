@@ -44,6 +44,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
     densities = [method for method in methods if method_named(method).has_density]
     by_main, tail_level = f"({label_of(main.name)})", config["density"]["tail_level"]
     tests = paper("newey_west_lags", "min_stocks", "min_months")
+    orthogonal = {"residuals_by_stock": config["as_published"]}
 
     returns, controls = {"returns": "panels/returns"}, {"controls": "panels/controls"}
     weekly = {"implied": f"panels/weekly/{main.folder}", "garch": "panels/garch"}
@@ -81,6 +82,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
             measure=measure,
             tail_level=tail_level,
             **paper("panel_clusters"),
+            **orthogonal,
         )
 
     def crashes(crash: str, measure: str) -> Exhibit:
@@ -94,6 +96,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
             measure=measure,
             months=months,
             **tests,
+            **orthogonal,
         )
 
     def crashes_by_method(measure: str) -> Exhibit:
@@ -104,6 +107,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
             measure=measure,
             horizons=config["density_paper"]["crash_horizons"],
             **tests,
+            **orthogonal,
         )
 
     def high_minus_low(predictor: str) -> Exhibit:

@@ -23,13 +23,16 @@ class MonthlyTests:
     newey_west_lags: int = 12
     min_stocks: int = 15
     min_months: int = 24
+    residuals_by_stock: bool = False  # For ⊥. Those within each month do not look ahead.
 
     def regress(self, panel: pd.DataFrame, y: str, x: Sequence[str], months: int = 1) -> MonthlyFit:
         """`y`, which covers `months`, on the predictor `x[0]` and controls, month by month.
 
         What is left out is counted among the stock-months that have the predictor.
         """
-        sample = regression_sample(panel, [y], x, by="date")
+        sample = regression_sample(
+            panel, [y], x, "underlying" if self.residuals_by_stock else "date"
+        )
         fit = fama_macbeth(
             sample,
             y,

@@ -51,6 +51,17 @@ def weekly_models(measure: str) -> dict[str, list[str]]:
     }
 
 
+def orthogonal_note(label: str, by_stock: bool, usual: str) -> str:
+    """What ⊥ means, where `usual` says within what the residuals are otherwise taken."""
+    start = f"Ivol⊥ and Idiovol⊥ are residuals on the implied {label}"
+    if by_stock:
+        return f"{start} over each stock's whole history, and so look ahead."
+    return (
+        f"{start} {usual}. So Idiosyn* fits exactly as Raw does, and its {label} also takes the "
+        "effect of the volatility that moves with it."
+    )
+
+
 def regression_sample(
     panel: pd.DataFrame, required: Sequence[str], x: Sequence[str], by: str | None = None
 ) -> pd.DataFrame:

@@ -48,6 +48,7 @@ def table19(portfolios: pd.DataFrame, methods: list[str], **monthly_tests: int) 
             "value": {sharpe: spread.mean() / spread.std(), t: test["t"]},
             "p": {t: test["p"]},
             **{name: {t: count} for name, count in counts.items()},
+            "t (plain)": {t: spread.mean() / spread.sem()},
         }
         for statistic, values in statistics.items():
             cells.setdefault((MOMENT_PREDICTORS[predictor], statistic), {}).update(values)
@@ -57,7 +58,8 @@ def table19(portfolios: pd.DataFrame, methods: list[str], **monthly_tests: int) 
         in_order(table_frame(lines), columns),
         notes=[
             "Equal-weighted portfolios, formed at each month end and held for a month. Sharpe "
-            f"ratios are monthly. {tests.note}",
+            f"ratios are monthly. {tests.note} The paper prints the plain t, which is the Sharpe "
+            "ratio times the root of the number of months.",
             *failures,
         ],
         formats={"value": ".2f", "": FORMATS["count"]},

@@ -19,8 +19,14 @@ from optrisk.papers.density.panels.keys import join
 from optrisk.papers.exhibit import Line, Table, table_frame
 from optrisk.stats.fama_macbeth import CONSTANT
 
-# Table 21's columns (1) to (4), and the group of controls that each adds.
-_MODELS = {"Option": "", "Firm-chara": "Firm-chara", "BKM*": "BKM", "Idiosyn*": "Idiosyn"}
+# Table 21's columns (1) to (4): the group of controls that each adds, and all that it has. The
+# paper stars the groups whose volatilities it orthogonalises, and these have no star.
+MODELS = {
+    group: [name.removesuffix("_orth") for name in controls]
+    for group, controls in zip(
+        ["", "Firm-chara", "BKM", "Idiosyn"], CONTROLS.values(), strict=False
+    )
+}
 
 
 def table20(
@@ -44,20 +50,19 @@ def table21(
     panel, tests = join(implied, returns, controls), MonthlyTests(**monthly_tests)
     columns, numbers = {}, {}
     for predictor, label in MOMENT_PREDICTORS.items():
-        for number, model in enumerate(_MODELS, 1):
-            columns[f"{label}: ({number})"] = (panel, [predictor, *CONTROLS[model]])
+        for number, names in enumerate(MODELS.values(), 1):
+            columns[f"{label}: ({number})"] = (panel, [predictor, *names])
             numbers[f"{label}: ({number})"] = number
     included: list[Line] = [
         ("", group, "count", {column: number >= first for column, number in numbers.items()})
-        for first, group in enumerate(_MODELS.values(), 1)
+        for first, group in enumerate(MODELS, 1)
         if group
     ]
     return _table(
         columns,
         tests,
         included,
-        " A 1 marks the groups of controls included; Ivol and Idiovol are orthogonal to the "
-        "predictor in each month.",
+        " A 1 marks the groups of controls included. None is orthogonalised.",
     )
 
 

@@ -15,6 +15,7 @@ from optrisk.papers.density.exhibits.lines import (
 )
 from optrisk.papers.density.exhibits.regressors import (
     CONTROL_LABELS,
+    orthogonal_note,
     regression_sample,
     weekly_models,
 )
@@ -28,10 +29,16 @@ _MIN_CLUSTERS = 3
 
 
 def panel_regression(
-    panel: pd.DataFrame, measure: str, x: Sequence[str], tail_level: float, clusters: str
+    panel: pd.DataFrame,
+    measure: str,
+    x: Sequence[str],
+    tail_level: float,
+    clusters: str,
+    residuals_by_stock: bool = False,
 ) -> tuple[MMQRResult, pd.DataFrame]:
     """MM-QR of `ret_week` on `x` with stock effects: the fit, and its lines of the table."""
-    sample = regression_sample(panel, ["ret_week", measure, f"stock_{measure}"], x)
+    required = ["ret_week", measure, f"stock_{measure}"]
+    sample = regression_sample(panel, required, x, "underlying" if residuals_by_stock else None)
     periods = sample["date"].dt.to_period(_PERIODS[clusters])
     if periods.nunique() < _MIN_CLUSTERS:
         raise InsufficientData(
@@ -58,13 +65,16 @@ def panel_table(
     measure: str,
     tail_level: float = 0.1,
     panel_clusters: str = "year",
+    residuals_by_stock: bool = False,
 ) -> Table:
     """Table 6 (`measure` "var"), 7 ("es") or 8 ("lpm")."""
     panel = join(implied, returns, garch, controls)
     models = weekly_models(measure)
     fits, failures = estimate_each(
         models,
-        lambda name: panel_regression(panel, measure, models[name], tail_level, panel_clusters),
+        lambda name: panel_regression(
+            panel, measure, models[name], tail_level, panel_clusters, residuals_by_stock
+        ),
     )
     estimates = {column: statistics for column, (_, statistics) in fits.items()}
     summaries = {
@@ -86,7 +96,8 @@ def panel_table(
             f"Machado and Santos Silva's estimates for the {tail_level * 100:g}% quantile of next "
             f"week's return. Errors are from a jackknife over {panel_clusters}s, as stocks share "
             "shocks and volatility persists. Errors clustered by week ignore the second, and "
-            f"model-based errors both. Ivol⊥ and Idiovol⊥ are orthogonal to the implied {label}.",
+            "model-based errors both.",
+            orthogonal_note(label, residuals_by_stock, "in the pooled sample"),
             *failures,
         ],
         formats=FORMATS,

@@ -15,7 +15,7 @@ from optrisk.papers.density.exhibits.lines import (
     summary_lines,
 )
 from optrisk.papers.density.exhibits.monthly_tests import MonthlyFit, MonthlyTests, left_out_notes
-from optrisk.papers.density.exhibits.regressors import CONTROL_LABELS, CONTROLS
+from optrisk.papers.density.exhibits.regressors import CONTROL_LABELS, CONTROLS, orthogonal_note
 from optrisk.papers.density.measures import TAIL_MEASURES
 from optrisk.papers.density.panels.keys import join
 from optrisk.papers.exhibit import Line, Table, table_frame
@@ -52,7 +52,8 @@ def crash_table(
     return Table(
         in_order(table_frame(lines), CONTROLS),
         notes=[
-            f"{tests.note} Ivol⊥ and Idiovol⊥ are orthogonal to the implied {label} in each month.",
+            tests.note,
+            orthogonal_note(label, tests.residuals_by_stock, "in each month"),
             *left_out_notes(fits.values()),
             *failures,
         ],
@@ -107,6 +108,7 @@ def comparison_table(
             f"The t-statistic of the implied {label} in Fama-MacBeth regressions. Models 1 to 5 "
             f"are the columns {', '.join(CONTROLS)} of Table 9. {tests.note} What is left out is "
             "counted for the model that leaves out most.",
+            orthogonal_note(label, tests.residuals_by_stock, "in each month"),
             *left_out_notes(fits.values()),
             *failures,
         ],
