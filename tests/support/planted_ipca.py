@@ -30,7 +30,7 @@ SETTINGS = {
     "tangency_start_years": 3,
     "target_volatility": 0.15,
     "price_jump": -0.02,
-    "vol_jump": 9.0,
+    "vol_jump": 26.0,
     "bear_market": -0.05,
     "vix_regime_share": 0.3,
 }

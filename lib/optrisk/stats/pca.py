@@ -30,6 +30,7 @@ def fit_pca(
     min_observations: int = 1,
     ridge: float = 0.01,
     max_iterations: int = 20_000,
+    zero_filled: bool = False,
 ) -> PcaFit:
     """Fit static betas and factors to a frame of periods by assets, without demeaning.
 
@@ -37,7 +38,8 @@ def fit_pca(
     this is the singular value decomposition. Otherwise least squares may have no minimum: with
     short-lived assets, betas and factors grow without bound and the predictive R² is arbitrary.
     So λ (Σ β² + Σ f²) is added to the squared errors, where λ is `ridge` times the root mean
-    square, over periods, of the length of the vector of returns.
+    square, over periods, of the length of the vector of returns. With `zero_filled`, missing
+    returns count as zero in the fit instead. R² always covers the observed returns alone.
     """
     if factors < 1 or not ridge > 0:
         raise InputError("PCA needs at least one factor and a positive ridge.")
@@ -54,8 +56,8 @@ def fit_pca(
     if not 0 < scale < np.inf:
         raise InputError("PCA needs finite returns that are not all zero.")
 
-    if len(observed) == values.size:
-        left, sizes, right = np.linalg.svd(values, full_matrices=False)
+    if zero_filled or len(observed) == values.size:
+        left, sizes, right = np.linalg.svd(np.nan_to_num(values), full_matrices=False)
         series, betas = left[:, :factors] * sizes[:factors], right[:factors].T
     else:
         standard = sparse.csr_array((observed / scale, (assets, periods)), shape=values.T.shape)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from sklearn.covariance import ledoit_wolf
 
 from optrisk.factors import fit_ipca
@@ -160,6 +161,7 @@ def test_observed_factors_are_those_of_each_holding_period(observed):
         "intermediary": total["risk_factor"],
         "vix": vix[date],
         "vix_change": vix[end] - vix[date],
+        "vix_jump": np.diff(vix[date:end]).max(),
         "index_return": index[end] / index[date] - 1,
         "level": -mean("abs(delta) >= 0.4"),
         "slope": mean("months >= 7") - mean("months == 1"),
@@ -178,6 +180,18 @@ def test_table1_summarises_calls_and_puts_apart(study, kind, panel):
     for name in ["ttm", "mness", "embed_lev", "iv", "delta", "gamma", "vega", "theta", "return"]:
         annual = [12, 12, 12**0.5, 1] if name == "return" else 1
         close(list(table[name]), options[name].agg(["mean", "median", "std", "count"]) * annual)
+
+
+def test_table1s_note_follows_from_the_printed_numbers(study):
+    printed = pd.read_csv(PRINTED / "table1.csv").pivot(
+        index="panel", columns="row", values="return"
+    )
+    mean, variance = printed["Mean"] / 12, printed["Std. Dev."] ** 2 / 12
+    implied = printed["No. Obs."] @ mean**2 / (printed["No. Obs."] @ (mean**2 + variance))
+    options = pd.read_csv(PRINTED / "table2.csv").query("panel.str.contains('Individual')")
+    best = options[options["row"].str.contains("pred")].filter(like="K=").max(axis=None)
+    notes = " ".join(study.about("ipca/table1")["notes"])
+    assert f"R² of {implied:.0%}" in notes and f"at most {best:.1%}" in notes
 
 
 @pytest.mark.parametrize(
@@ -228,8 +242,20 @@ def test_table3_is_a_pooled_regression_then_one_with_month_dummies(study, column
         close(table["coefficient"], fit.params[list(x)])
         # The libraries count degrees of freedom differently.
         assert dict(table[statistic]) == pytest.approx(dict(fit.tvalues[list(x)]), rel=0.015)
+    months = options["date"].nunique()
+    close(table["p"], 2 * stats.t.sf(table["t (by month)"].abs(), months - 1))
     close(table["share", "R²"], r2(fit.resid, y - y.groupby(effects).transform("mean")))
     assert table["count", "No. Obs."] == len(options)
+
+
+def test_table3s_stars_follow_the_errors_clustered_by_month(study):
+    table = published(study, "table3", "statistic", "row")["(1)"]
+    by_month = sum(table["p"] <= level for level in (0.1, 0.05, 0.01))
+    assert (by_month != sum(table["t"].abs() >= t for t in (1.645, 1.96, 2.576))).any()
+    lines = study.make("results/ipca/table3.tex").read_text().replace("\\_", "_").splitlines()
+    for row, stars in by_month.items():
+        (line,) = [line for line in lines if line.startswith(f"{row} &")]
+        assert line.split("&")[1].count("*") == stars
 
 
 def test_table4_splits_the_restricted_fits_by_delta_maturity_and_vix(study):
@@ -263,7 +289,22 @@ def test_table5_takes_principal_components_of_long_lived_contracts_and_of_portfo
             axes = np.linalg.svd(values).Vh[:k]
             fitted = values @ axes.T @ axes
             expected += [r2(values - fitted, values), r2(values - fitted.mean(axis=0), values)]
-        close(table[column], expected)
+        close(table[column].iloc[:4], expected)
+
+
+def test_table5_adds_components_of_returns_that_are_zero_where_missing(tmp_path):
+    study = planted_study(tmp_path, pca_min_observations=8, factors=1, max_factors=2)
+    contracts = sample("monthly").pivot(
+        index="date", columns=["cycle", "type", "strike"], values="ret"
+    )
+    values = contracts.loc[:, contracts.count() >= 8].to_numpy()
+    assert np.isnan(values).mean() > 0.5
+    table, filled = published(study, "table5", "row"), np.nan_to_num(values)
+    for k in (1, 2):
+        axes = np.linalg.eigh(filled @ filled.T).eigenvectors[:, -k:]
+        fitted = axes @ axes.T @ filled
+        expected = [r2(values - fitted, values), r2(values - fitted.mean(axis=0), values)]
+        close(table.loc[["R² total, zero-filled", "R² pred, zero-filled"], f"K={k}"], expected)
 
 
 def test_table6_averages_absolute_alphas_at_the_target_volatility(study):
@@ -322,7 +363,7 @@ def test_table10_describes_both_sets_of_factors_in_each_regime(study, observed):
     bear = observed["index_year_return"] < SETTINGS["bear_market"]
     for name, opposite, months in [
         ("Price Jump", "Non Price Jump", observed["index_return"] < SETTINGS["price_jump"]),
-        ("Vol Jump", "Non Vol Jump", observed["vix_change"] > SETTINGS["vol_jump"]),
+        ("Vol Jump", "Non Vol Jump", observed["vix_jump"] > SETTINGS["vol_jump"]),
         ("Recession", "Non Recession", observed["recession"] == 1),
         ("Severe Bear Mkt.", "Rising Mkt.", bear),
     ]:

@@ -85,9 +85,31 @@ def test_daily_series_are_compounded_over_the_holding_period():
     assert month[["umd", "intermediary"]].isna().all()
 
 
+def test_a_volatility_jump_is_the_largest_rise_of_one_day_in_the_period():
+    def jump(steps, days=DAYS):
+        vix = 20 + pd.Series(steps).reindex(DAYS, fill_value=0.0).cumsum()
+        series = {"vix": vix[days].rename_axis("date").reset_index(name="vix")}
+        return market_factors(PERIODS, pd.Series(1.0, DAYS), series).at[FORMED, "vix_jump"]
+
+    first, after = (DAYS[day < DAYS][0] for day in (FORMED, END))
+    assert jump({FORMED: 9.0, first: 5.0, END: -7.0, after: 8.0}) == 5
+    assert jump({first: 3.0, END: 3.5}) == 3.5
+    assert np.isnan(jump({first: 5.0}, DAYS[DAYS < END]))
+
+
+def test_real_vix_jumps_in_about_the_papers_fifty_months(shared_data):
+    vix = pd.read_csv(shared_data / "series" / "VIX_History.csv", parse_dates=["DATE"])
+    expiries = calendar.monthly_expiries("1996-01-01", "2017-12-31")
+    periods = pd.DataFrame({"date": calendar.shift(expiries[:-1], 1), "end": expiries[1:]})
+    series = {"vix": vix.rename(columns={"DATE": "date", "CLOSE": "vix"})}
+    months = market_factors(periods.assign(skipped=""), pd.Series(1.0, DAYS), series)
+    assert months["vix_jump"].count() == 263
+    assert list((months[["vix_jump", "vix_change"]] > 4).sum()) == [51, 29]
+
+
 def test_regimes_split_261_months_as_the_paper_does_and_leave_unknown_states_out():
     states = pd.DataFrame({"vix": np.arange(261.0), "index_year_return": np.nan, "recession": 0})
-    states = states.assign(index_return=np.linspace(-0.1, 0.16, 261) + 1e-9, vix_change=4.0)
+    states = states.assign(index_return=np.linspace(-0.1, 0.16, 261) + 1e-9, vix_jump=4.0)
     counts = {name: months.sum() for name, months in regimes(states, -0.04, 4, -0.25, 0.25).items()}
     assert [counts[f"{level} VIX"] for level in ("High", "Medium", "Low")] == [65, 130, 66]
     assert (counts["Price Jump"], counts["Non Price Jump"], counts["Vol Jump"]) == (60, 201, 0)

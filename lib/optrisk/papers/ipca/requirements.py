@@ -19,7 +19,7 @@ _SOURCES = {
     "umd": "the momentum series",
     "intermediary": "the intermediary series",
     "recession": "the recession series",
-    **dict.fromkeys(["vix", "vix_change"], "the vix series"),
+    **dict.fromkeys(["vix", "vix_change", "vix_jump"], "the vix series"),
     **dict.fromkeys(["index_return", "variance_change"], "daily closes of the index"),
 }
 

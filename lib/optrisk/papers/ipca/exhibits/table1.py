@@ -39,6 +39,9 @@ def table1(sample: pd.DataFrame) -> Table:
         f"{sample['imputed_marks'].sum() / sample['marks'].sum():.1%} of daily marks and "
         f"{(sample['closed_at'] == 'a carried volatility').mean():.1%} of closing prices had no "
         "usable quote, and come from the contract's last implied volatility.",
+        "The paper's mean returns are too large to compare with. Beside its annual deviations "
+        "they imply a predictive R² of 46% from two constants alone, where its Table 2 has at "
+        "most 7.6%.",
     ]
     if unknown := sample["open_interest"].isna().sum():
         notes.append(f"Open interest is unknown, and its filter skipped, for {unknown:,} returns.")

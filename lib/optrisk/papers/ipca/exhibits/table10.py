@@ -25,7 +25,7 @@ def table10(
         "Panel A: IPCA Factors": models.fit(factors).factors,
         "Panel B: Option Level, Slope & Skew": require_observed(observed, list(OPTION_FACTORS)),
     }
-    require_observed(observed, ["index_return", "vix", "vix_change", "recession"])
+    require_observed(observed, ["index_return", "vix", "vix_jump", "recession"])
     states = observed.set_index("date")
     months_of = regimes(states, **cuts)
     pairs = zip_longest(panels["Panel A: IPCA Factors"], OPTION_FACTORS.values())
@@ -39,9 +39,9 @@ def table10(
     notes = [
         "Each heading names Panel A's factor, then Panel B's. Figures are annual.",
         "A price jump is an index return under {price_jump:.0%} in the holding period, a "
-        "volatility jump a rise of over {vol_jump:g} VIX points in it, and a severe bear market a "
-        "return under {bear_market:.0%} in the year to its end. High and low VIX each hold "
-        "{vix_regime_share:.0%} of the months, by VIX at formation.".format(**cuts),
+        "volatility jump a rise of over {vol_jump:g} VIX points on one of its days, and a severe "
+        "bear market a return under {bear_market:.0%} in the year to its end. High and low VIX "
+        "each hold {vix_regime_share:.0%} of the months, by VIX at formation.".format(**cuts),
         f"{newey_west_note(newey_west_lags)} They need {_MIN_MONTHS_FOR_T} months in the regime.",
     ]
     formats = {"N. Obs": ",.0f", **{f"{name}: Sharpe": ".2f" for name in headings}}
@@ -73,8 +73,8 @@ def regimes(
         "Full Sample": pd.Series(True, states.index),
         "Price Jump": states["index_return"] < price_jump,
         "Non Price Jump": states["index_return"] >= price_jump,
-        "Vol Jump": states["vix_change"] > vol_jump,
-        "Non Vol Jump": states["vix_change"] <= vol_jump,
+        "Vol Jump": states["vix_jump"] > vol_jump,
+        "Non Vol Jump": states["vix_jump"] <= vol_jump,
         "Recession": states["recession"] == 1,
         "Non Recession": states["recession"] == 0,
         "Severe Bear Mkt.": states["index_year_return"] < bear_market,

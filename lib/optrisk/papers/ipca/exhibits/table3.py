@@ -2,6 +2,7 @@
 
 import pandas as pd
 from linearmodels.panel import PanelOLS
+from scipy.special import stdtr
 
 from optrisk.errors import FitError, InsufficientData
 from optrisk.papers.exhibit import Table, table_frame
@@ -35,6 +36,7 @@ def table3(sample: pd.DataFrame) -> Table:
         "t": pd.DataFrame({n: fit.tstats for n, fit in fits.items()}),
         "t (by month)": pd.DataFrame({n: fit.tstats for n, fit in by_month.items()}),
     }
+    statistics["p"] = 2 * stdtr(sample["date"].nunique() - 1, -statistics["t (by month)"].abs())
     lines = [("", row, name, values.loc[row]) for row in x for name, values in statistics.items()]
     lines += [
         ("", "Time effects", "count", {"(1)": 0, "(2)": 1}),
@@ -45,7 +47,7 @@ def table3(sample: pd.DataFrame) -> Table:
         sample_note(sample),
         "Monthly returns in percent, on unranked characteristics over their standard deviations. "
         "With time effects, R² is the share of the variation within months.",
-        "Errors are clustered by contract, as in the paper. Contracts share each month's shocks, "
-        "so the further t-statistic, clustered by month, is the safer one.",
+        "The first t-statistic is clustered by contract, as in the paper. Contracts share each "
+        "month's shocks, so the p-values and stars follow the one clustered by month.",
     ]
     return Table(table_frame(lines), notes, {"coefficient": ".4f", "share": ".2%", "count": ",.0f"})

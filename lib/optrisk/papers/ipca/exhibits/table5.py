@@ -1,5 +1,7 @@
 """Table 5: IPCA against observable factors and static principal components."""
 
+from functools import partial
+
 import pandas as pd
 
 from optrisk.papers.exhibit import Table, table_frame
@@ -7,6 +9,8 @@ from optrisk.papers.ipca.exhibits.notes import R2_LABELS, UNCENTRED, sample_note
 from optrisk.papers.ipca.models import OBSERVABLE_MODELS, Frames, Models
 from optrisk.papers.ipca.panels.characteristics import KEYS
 from optrisk.stats.pca import fit_pca
+
+_PCA = "Panel C: Principal Components Analysis"
 
 
 def table5(
@@ -17,9 +21,9 @@ def table5(
     observable = {name: models.observable(observed, name) for name in OBSERVABLE_MODELS}
     by_contract = models.characteristics.pivot(index="date", columns=KEYS[1:], values="ret")
     latent = range(1, max_factors + 1)
-    contracts = [
-        fit_pca(by_contract, factors=k, min_observations=pca_min_observations) for k in latent
-    ]
+    of_contracts = partial(fit_pca, by_contract, min_observations=pca_min_observations)
+    contracts = [of_contracts(factors=k) for k in latent]
+    filled = pd.DataFrame({f"K={k}": of_contracts(factors=k, zero_filled=True).r2 for k in latent})
     portfolios = [
         fit_pca(models.panel.managed, factors=k).r2.add_prefix("managed_") for k in latent
     ]
@@ -28,7 +32,7 @@ def table5(
         "Panel B: Observable Factors - With Instruments": {
             name: fit.r2 for name, fit in observable.items()
         },
-        "Panel C: Principal Components Analysis": {
+        _PCA: {
             f"K={k}": pd.concat([fit.r2, managed])
             for k, fit, managed in zip(latent, contracts, portfolios, strict=True)
         },
@@ -38,12 +42,15 @@ def table5(
         for panel, columns in panels.items()
         for name, label in R2_LABELS.items()
     ]
+    lines += [(_PCA, f"{R2_LABELS[name]}, zero-filled", "R²", r2) for name, r2 in filled.iterrows()]
     months = ", ".join(f"{len(fit.periods)}" for fit in observable.values())
     notes = [
         f"{sample_note(models.characteristics)} {UNCENTRED} x marks managed portfolios.",
         f"Panel B's models use the months that have their factors: {months}.",
         f"Panel C fits the {contracts[0].nobs:,} returns of contracts with at least "
-        f"{pca_min_observations} months, with a small ridge penalty. K betas for so few returns a "
-        "contract overfit, so its R² for individual options are not comparable with Panel A's.",
+        f"{pca_min_observations} months, with a small ridge penalty. Each contract has its own "
+        "betas and lives through few months, so the total R² is high. The zero-filled rows count "
+        "a missing return as zero in the fit, and judge the same returns. On a long sample they "
+        "give the paper's pattern, although it names alternating least squares.",
     ]
     return Table(table_frame(lines), notes, {"": ".2%"})

@@ -9,7 +9,7 @@ from optrisk.market import calendar
 from optrisk.market.tables import SERIES_COLUMNS
 
 TRADING_DAYS = 252
-# The intermediary series and the index closes have holes; the equity factors must have none.
+# VIX, the intermediary series and the index closes have holes; the equity factors must have none.
 MIN_COVERAGE = 0.75
 
 
@@ -45,8 +45,21 @@ def market_factors(
         "index_year_return": _at(closes, ends) / _at(closes, a_year_before) - 1,
         "variance_change": _variance_change(closes, starts, ends),
         "recession": _at(daily("recession", "recession"), ends.to_period("M").to_timestamp()),
+        "vix_jump": _largest_rise(vix, starts, ends),
     }
     return pd.DataFrame(columns, index=starts.rename("date"))
+
+
+def _largest_rise(
+    levels: pd.Series, starts: pd.DatetimeIndex, ends: pd.DatetimeIndex
+) -> np.ndarray:
+    """The largest change from one close to the next, over (start, end]."""
+    rises = levels.sort_index().diff().dropna()
+    largest = [
+        rises[(rises.index > a) & (rises.index <= b)].max()
+        for a, b in zip(starts, ends, strict=True)
+    ]
+    return np.where(np.isnan(_total(rises, starts, ends, MIN_COVERAGE)), np.nan, largest)
 
 
 def _variance_change(
