@@ -12,7 +12,7 @@ from benchmarks.studies.ipca_panels import simulate
 from benchmarks.timing import DATA, Measurement, cpu_seconds
 from optrisk.factors.fit import IpcaFit, fit_ipca
 from optrisk.market.reading.quotes import read_quotes
-from optrisk.options.returns import hedged_returns
+from optrisk.options.index_returns import index_returns
 from optrisk.papers.ipca.panels.characteristics import KEYS, instruments
 from optrisk.papers.ipca.panels.samples import select
 from optrisk.papers.ipca.specifications import BASELINE, SPECIFICATIONS
@@ -43,7 +43,7 @@ def real_panel(path: Path, years: Sequence[int], frequency: str) -> tuple[pd.Dat
     samples = []
     for year in years:
         part = quotes[quotes["date"].between(f"{year}-01-01", f"{year + 1}-01-31")]
-        returns = hedged_returns(part, year, closes, no_settlements, max_months=12)
+        returns = index_returns(part, year, closes, no_settlements, max_months=12)
         samples.append(select(getattr(returns, frequency))[0])
     frame = instruments(pd.concat(samples, ignore_index=True), BASELINE)
     numbered = frame.assign(

@@ -1,5 +1,5 @@
 from optrisk.io.storage import read_parquet, write_parquet
-from optrisk.options.contracts import index_closes
+from optrisk.options.index_returns import index_closes
 from optrisk.papers.ipca.panels.market_factors import market_factors
 from optrisk.papers.ipca.panels.option_factors import option_factors
 from optrisk.papers.ipca.specifications import OBSERVED_SERIES

@@ -1,12 +1,11 @@
 from optrisk.io.storage import read_parquet, write_parquet
-from optrisk.options.contracts import index_closes, read_index_quotes
-from optrisk.options.returns import hedged_returns
+from optrisk.options.index_returns import index_closes, index_returns, read_index_quotes
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
     given, year, index = snakemake.input, int(snakemake.wildcards.year), settings.pop("index")
     of_index = [("underlying", "==", index)]
-    returns = hedged_returns(
+    returns = index_returns(
         read_index_quotes(given.quotes, index, year),
         year,
         closes=index_closes(

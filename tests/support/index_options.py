@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from optrisk.market import calendar
 from optrisk.market.tables import QUOTE_ORDER, SCHEMAS, to_arrow
-from optrisk.options.returns import hedged_returns
+from optrisk.options.index_returns import index_returns
 
 RATE, YIELD, VOL = 0.03, 0.04, 0.2
 NO_CLOSES = pd.Series(index=pd.DatetimeIndex([]), dtype=float)
@@ -52,4 +52,4 @@ def as_table(quotes):
 
 
 def returns_of(quotes, year=2011, closes=NO_CLOSES, settlements=NO_SETTLEMENTS, **options):
-    return hedged_returns(as_table(quotes), year, closes, settlements, **options)
+    return index_returns(as_table(quotes), year, closes, settlements, **options)

@@ -1,19 +1,15 @@
-"""The index's standard monthly contracts, with their volatilities and greeks (Sec. 2)."""
-
-from collections.abc import Sequence
+"""One underlying's contracts, with their volatilities and greeks (Sec. 2 of the IPCA paper)."""
 
 import numpy as np
 import pandas as pd
 
-from optrisk.errors import InputError
-from optrisk.io.atomic import PathLike
-from optrisk.io.storage import read_parquet
-from optrisk.market import calendar
-from optrisk.market.tables import DAYS_PER_YEAR, chain_starts
+from optrisk.arrays import Bools, Floats, Ints
+from optrisk.market.tables import chain_starts
+from optrisk.numerics.compiled import kernel
 from optrisk.options.day import day_markets
 from optrisk.options.periods import cycle_datings, cycles_ahead
-from optrisk.pricing.black import implied_total_vols
-from optrisk.pricing.greeks import greeks
+from optrisk.options.pricer import Pricer
+from optrisk.options.quote_arrays import dividends_due, numbers
 
 # The paper's filters i to iv, and placeholders such as 0 bid, 100 asked, whose midpoint is no
 # price. A quote that fails only the last still gives a price.
@@ -26,136 +22,145 @@ DEFECTS = [
     "Outside the no-arbitrage bounds",
     "No implied volatility",
 ]
-# Closes further than this from the quotes' spot, on a typical day, are another index's.
-MAX_CLOSE_GAP = 0.01
 
 
-def read_index_quotes(paths: Sequence[PathLike], index: str, year: int) -> pd.DataFrame:
-    """The index's quotes at monthly expiries, for `year` and the January that ends its returns."""
-    wanted = [
-        ("underlying", "==", index),
-        ("date", "<", pd.Timestamp(year + 1, 2, 1)),
-        ("expiry", "in", list(cycle_datings().index)),
-    ]
-    return read_parquet(paths, filters=wanted)
+def listed_contracts(quotes: pd.DataFrame, standard: bool, max_months: float) -> pd.DataFrame:
+    """Quotes before their expiry day, with their `cycle`, `months` to it, and `listing`.
 
-
-def standard_contracts(quotes: pd.DataFrame, max_months: int) -> pd.DataFrame:
-    """One chain a day for each monthly `cycle`, up to `max_months` ahead.
-
-    Weeklies can share a cycle's date or the day before. The lowest `listing` wins: morning
-    settlement before afternoon, then the cycle's own date before the day before.
+    Weeklies can share a monthly cycle's date or the day before. The `standard` contract is the
+    lowest listing: morning settlement before afternoon, then the cycle's date before its eve.
     """
-    quotes = quotes.assign(cycle=cycle_datings().reindex(quotes["expiry"]).to_numpy())
-    quotes = quotes[quotes["cycle"].notna() & (quotes["date"] < quotes["expiry"])]
-    quotes = quotes.assign(
-        months=cycles_ahead(quotes["date"], quotes["cycle"]),
-        listing=2 * (quotes["settlement"] != "AM") + (quotes["expiry"] != quotes["cycle"]),
-    )
-    standard = quotes["listing"] == quotes.groupby(["date", "cycle"])["listing"].transform("min")
-    return quotes[standard & (quotes["months"] <= max_months)].reset_index(drop=True)
+    starts = chain_starts(quotes)
+    chains = quotes[["date", "expiry", "settlement"]].iloc[starts[:-1]].reset_index(drop=True)
+    monthly = cycle_datings().reindex(chains["expiry"]).set_axis(chains.index)
+    cycle = monthly.fillna(chains["expiry"])
+    months = cycles_ahead(chains["date"], cycle)
+    listing = 2 * (chains["settlement"] != "AM") + (chains["expiry"] != cycle)
+    kept = (chains["date"] < chains["expiry"]) & (months <= max_months)
+    if standard:
+        lowest = listing.where(kept).groupby([chains["date"], cycle]).transform("min")
+        kept &= monthly.notna() & (listing == lowest)
+    columns = {"cycle": cycle, "months": months, "listing": listing}
+    sizes = np.diff(starts)
+    quotes = quotes.assign(**{name: np.repeat(np.asarray(c), sizes) for name, c in columns.items()})
+    return quotes[np.repeat(kept.to_numpy(), sizes)].reset_index(drop=True)
 
 
-def with_carry(quotes: pd.DataFrame, checks: bool = True) -> pd.DataFrame:
-    """Add the day's market: `spot`, `years`, the `term_rate` and `term_yield` that price each
-    chain, whether it is `refused`, and the `day_yield` that the hedge pays.
+def chains_with_carry(
+    quotes: pd.DataFrame, schedule: pd.DataFrame | None, standard: bool, checks: bool
+) -> pd.DataFrame:
+    """The day's market, and for each chain the `term_rate` and `term_yield` that price it beside
+    the dividends of `schedule`, its `series` of contracts, and whether it is `refused`.
 
-    On a day without a put-call pair or a given yield, chains take the latest yield, if any.
+    `day_yield` is the day's steady yield. On a day without a put-call pair or a given yield,
+    chains take the latest one, if any.
     """
-    markets, starts = day_markets(quotes, checks=checks), chain_starts(quotes)
-    given = quotes[["rate", "dividend_yield"]].iloc[starts[:-1]].reset_index(drop=True)
-    refused, years = markets["fault"] != "", markets["years"]
-    term_yield = markets["rate"] - np.log(markets["forward"] / markets["spot"]) / years
-    term_yield = term_yield.mask(refused | (markets["caution"] == "forward"))
+    chains = day_markets(quotes, schedule, checks=checks)
+    given = quotes.iloc[chain_starts(quotes)[:-1]].reset_index(drop=True)
+    refused, rate = chains["fault"] != "", chains["rate"]
+    due, _ = dividends_due(chains[["underlying", "date", "expiry"]], schedule)
+    stock = chains["spot"] - due.present_values(rate.to_numpy())
+    measured = ~refused & (chains["caution"] != "forward")
+    term_yield = (rate - np.log(chains["forward"] / stock) / chains["years"]).where(measured)
+    funding = given["rate"].fillna(rate)
     # Net of the rate that funds the hedge. A day's median resists one chain's stale quotes.
-    paid = given["dividend_yield"].fillna(term_yield - markets["rate"] + given["rate"])
-    day_yield = markets["date"].map(paid.groupby(markets["date"]).median().ffill())
-    columns = {"spot": markets["spot"], "years": years, "term_rate": markets["rate"]}
-    columns |= {"term_yield": term_yield.fillna(day_yield), "day_yield": day_yield}
-    columns["refused"] = refused
-    return quotes.assign(
-        **{name: np.repeat(c.to_numpy(), np.diff(starts)) for name, c in columns.items()}
+    paid = given["dividend_yield"].fillna(term_yield - rate + funding)
+    day_yield = chains["date"].map(paid.groupby(chains["date"]).median().ffill())
+    # A source may change how it dates the standard contract.
+    series = given.groupby(["cycle"] if standard else ["cycle", "listing"]).ngroup()
+    return chains.assign(
+        **given[["cycle", "months", "listing"]],
+        series=series,
+        american=given["style"] == "A",
+        given_yield=given["dividend_yield"],
+        rate=funding,
+        term_rate=rate,
+        term_yield=term_yield.fillna(day_yield),
+        day_yield=day_yield,
+        measured=measured,
+        refused=refused,
     )
 
 
-def with_greeks(quotes: pd.DataFrame, vendor_greeks: bool, max_bidless_ask: float) -> pd.DataFrame:
-    """Add the midpoint `price`, the paper's characteristics, and each quote's first `defect`.
+def with_smile(quotes: pd.DataFrame, pricer: Pricer) -> pd.DataFrame:
+    """The numbers of each quote, its `chain`, its `black_vol`, and the `smile_vol` at its strike
+    that options out of the money give, whose prices early exercise hardly touches."""
+    starts = chain_starts(quotes)
+    chain = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    strike, bid, ask = (numbers(quotes, name) for name in ("strike", "bid", "ask"))
+    is_call = np.asarray(quotes["type"].array == "C")
+    vol = pricer.black_vols(chain, strike, is_call, 0.5 * (bid + ask))
+    is_out = is_call == (strike > pricer.forward[chain])
+    smile = _smiles(starts, strike, vol, is_out & (bid > 0) & (bid <= ask) & (vol > 0))
+    has_vol = quotes["implied_vol"].notna().groupby(quotes["date"]).transform("any")
+    return quotes.select_dtypes(float).assign(
+        chain=chain, is_call=is_call, black_vol=vol, smile_vol=smile, vendors_day=has_vol
+    )
 
-    `delta` is the forward delta and `spot_delta` the hedge ratio. With `vendor_greeks`, the
-    source's volatilities and greeks are used on every day for which it has any.
+
+@kernel
+def _smiles(starts: Ints, strike: Floats, vol: Floats, usable: Bools) -> Floats:
+    smile = vol.copy()
+    for chain in range(len(starts) - 1):
+        first, stop = starts[chain], starts[chain + 1]
+        rows = first + np.flatnonzero(usable[first:stop])
+        for i in range(first, stop):
+            nearest = np.inf
+            for row in rows:
+                if abs(strike[row] - strike[i]) < nearest:
+                    nearest, smile[i] = abs(strike[row] - strike[i]), vol[row]
+    return smile
+
+
+def with_greeks(
+    quotes: pd.DataFrame,
+    pricer: Pricer,
+    refused: Bools,
+    vendor_greeks: bool,
+    max_bidless_ask: float,
+) -> pd.DataFrame:
+    """Add to rows of `with_smile` the midpoint `price`, the greeks, and the first `defect`.
+
+    With `vendor_greeks`, the source's are used on every day for which it has any volatility.
     """
-    spot, strike, years, rate, dividend_yield, bid, ask = (
-        quotes[column].to_numpy()
-        for column in ("spot", "strike", "years", "term_rate", "term_yield", "bid", "ask")
+    chain, is_call = quotes["chain"].to_numpy(), quotes["is_call"].to_numpy()
+    strike, bid, ask, black, smile = (
+        quotes[name].to_numpy() for name in ("strike", "bid", "ask", "black_vol", "smile_vol")
     )
-    is_call = (quotes["type"] == "C").to_numpy()
-    price = 0.5 * (bid + ask)
-    discount = np.exp(-rate * years)
-    forward = spot * np.exp((rate - dividend_yield) * years)
-    own_vol = implied_total_vols(price / discount, forward, strike, is_call) / np.sqrt(years)
-
-    supplied = quotes["implied_vol"].notna().groupby(quotes["date"]).transform("any").to_numpy()
-    supplied = supplied & vendor_greeks
-    vol = np.where(supplied, quotes["implied_vol"].where(quotes["implied_vol"] > 0), own_vol)
-    own = greeks(spot, strike, years, rate, dividend_yield, vol, is_call)
-    delta, gamma, vega, theta = (
-        np.where(supplied & quotes[name].notna(), quotes[name], getattr(own, name))
-        for name in ("delta", "gamma", "vega", "theta")
+    spot, forward, discount, american = (
+        getattr(pricer, name)[chain] for name in ("spot", "forward", "discount", "american")
     )
-
-    floor = discount * np.maximum(np.where(is_call, forward - strike, strike - forward), 0.0)
-    ceiling = discount * np.where(is_call, forward, strike)
+    sign = np.where(is_call, 1.0, -1.0)
+    exercise = np.where(american, np.maximum(sign * (spot - strike), 0.0), 0.0)
+    floor = np.maximum(discount * sign * (forward - strike), exercise)
+    ceiling = np.where(
+        american, np.where(is_call, spot, strike), discount * np.where(is_call, forward, strike)
+    )
     defects = [
         ~((bid >= 0) & (ask > 0)),
         (bid == 0) & (ask > max_bidless_ask * spot),
         bid > ask,
-        np.isnan(dividend_yield),
-        quotes["refused"].to_numpy(),
+        np.isnan(pricer.dividend_yield[chain]),
+        refused[chain],
         (ask < floor) | (bid > ceiling),
-        np.isnan(vol),
     ]
-    price = np.where(np.any(defects[:-1], axis=0), np.nan, price)
+    price = np.where(np.any(defects, axis=0), np.nan, 0.5 * (bid + ask))
+
+    supplied = quotes["vendors_day"].to_numpy() & vendor_greeks
+    guess = np.where(exercise > 0, np.fmin(smile, black), black)
+    vol = np.where(supplied, quotes["implied_vol"].where(quotes["implied_vol"] > 0), guess)
+    vol = np.where(american & np.isnan(price), np.nan, vol)
+    own = pricer.value(chain, strike, is_call, vol, np.where(supplied, np.nan, price))
+    greeks = {
+        name: np.where(supplied & quotes[name].notna(), quotes[name], getattr(own.greeks, name))
+        for name in ("delta", "gamma", "vega", "theta")
+    }
+    first = np.select([*defects, np.isnan(own.vol)], range(len(DEFECTS)), -1)
     return quotes.assign(
-        defect=pd.Categorical.from_codes(np.select(defects, range(len(DEFECTS)), -1), DEFECTS),
+        **greeks,
+        volga=own.greeks.volga,
+        defect=pd.Categorical.from_codes(first, DEFECTS),
         price=price,
-        ttm=np.round(years * DAYS_PER_YEAR),
-        impvol=np.where(np.isnan(price), np.nan, vol),
-        spot_delta=delta,
-        delta=delta * np.exp(dividend_yield * years),
-        embed_lev=np.abs(delta * spot / price),
-        gamma=gamma,
-        vega=vega,
-        theta=theta,
-        volga=own.volga,
+        implied_vol=np.where(np.isnan(price), np.nan, own.vol),
+        exercised=own.exercised,
     )
-
-
-def index_closes(prices: pd.DataFrame, series: pd.DataFrame) -> pd.Series:
-    """Closes by date: the index's rows of the prices table, then the `index_close` series."""
-    known = pd.concat([prices[["date", "close"]], series[["date", "close"]]]).dropna()
-    known = known.astype({"date": "datetime64[us]", "close": float}).drop_duplicates("date")
-    return known.set_index("date")["close"].sort_index()
-
-
-def index_days(quotes: pd.DataFrame, closes: pd.Series) -> pd.DataFrame:
-    """By day: the index's `close`, the funding `rate`, its `dividend_yield`, and if it is `quoted`.
-
-    `closes` fills trading days without quotes, on which the last rate and yield are carried.
-    """
-    days = quotes.groupby("date")[["spot", "rate", "day_yield"]].first()
-    days.columns = ["close", "rate", "dividend_yield"]
-    if days.empty:
-        return days.assign(quoted=False)
-
-    gap = (closes.reindex(days.index) / days["close"] - 1).abs().median()
-    if gap > MAX_CLOSE_GAP:
-        raise InputError(
-            f"The index closes in the prices table or the index_close series differ from the "
-            f"quotes' spot by {gap:.0%} on a typical day of {days.index[0].year}. Supply the "
-            "closes of the index that the options are written on, or none."
-        )
-    open_days = calendar.trading_days(days.index[0], days.index[-1])
-    filled = days.reindex(days.index.union(open_days.intersection(closes.index)), method="ffill")
-    filled["quoted"] = filled.index.isin(days.index)
-    filled["close"] = filled["close"].where(filled["quoted"], closes.reindex(filled.index))
-    return filled.rename_axis("date")

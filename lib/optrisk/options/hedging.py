@@ -1,130 +1,175 @@
-"""Each contract's daily delta-hedged profit and loss (Eq. 3), on a grid of contracts by days."""
-
-from dataclasses import dataclass
+"""Each contract's daily delta-hedged profit and loss (Eq. 3 of the IPCA paper)."""
 
 import numpy as np
 import pandas as pd
 
-from optrisk.arrays import Bools, Floats, Ints
+from optrisk.arrays import Floats, Ints
 from optrisk.market import calendar
 from optrisk.market.tables import DAYS_PER_YEAR
+from optrisk.numerics.compiled import kernel
 from optrisk.options.clock import CLOSE, settlement_hours
-from optrisk.pricing.greeks import greeks
+from optrisk.options.pricer import Pricer
+from optrisk.pricing.black import black_prices
 
-CONTRACT = ["cycle", "type", "strike"]
 
-
-@dataclass
 class Book:
-    """Quote i lies in row `contract[i]` and column `day[i]` of every grid."""
+    """Contracts marked and hedged on every day from their first quote to their `last` day.
 
-    contract: Ints
-    day: Ints
-    # One value a contract.
-    closing_day: Ints  # The column of its payoff; the number of days if that is beyond the grid.
-    settled: Bools  # Its payoff is at a supplied settlement value.
-    # Grids.
-    spot: Floats
-    quoted_vol: Floats
-    imputed: Bools  # The price comes from a carried volatility.
-    pnl: (
-        Floats  # From this day's close to the next; zero before a first quote and after the payoff.
-    )
+    A cell is one contract on one day, and a contract's cells lie together. Money is for a share of
+    the first day, so that splits change nothing. A contract without a usable quote keeps its last
+    implied volatility, so nothing drops out for what happens after it is bought.
 
-
-def hedge_book(
-    quotes: pd.DataFrame, index: pd.DataFrame, settlements: pd.DataFrame, pay_dividends: bool
-) -> Book:
-    """Mark every contract of `with_greeks` on every day of `index_days`, and hedge it.
-
-    A contract without a usable quote keeps its last implied volatility, so nothing drops out for
-    what happens after it is bought. One price closes both its payoff and its hedge.
+    `quotes` come from `with_greeks`, with their `day` and `contract`. `contracts` has each one's
+    `strike`, `is_call`, `series`, `first` and `last` day, and the `closing_terms` of its series.
     """
-    days = index.index
-    contract = quotes.groupby(CONTRACT).ngroup().to_numpy()
-    day = days.get_indexer(quotes["date"])
-    contracts = quotes[CONTRACT].iloc[np.unique(contract, return_index=True)[1]]
-    terms = closing_terms(quotes, settlements).loc[contracts["cycle"]]
-    closing_day = days.searchsorted(terms["closing"])
-    strike = contracts["strike"].to_numpy()
-    is_call = (contracts["type"] == "C").to_numpy()
 
-    def grid(column: str) -> Floats:
-        values = np.full((len(contracts), len(days)), np.nan)
-        values[contract, day] = quotes[column]
+    def __init__(
+        self,
+        quotes: pd.DataFrame,
+        contracts: pd.DataFrame,
+        chains: pd.DataFrame,
+        days: pd.DataFrame,
+        schedule: pd.DataFrame | None,
+    ) -> None:
+        sizes = (contracts["last"] - contracts["first"] + 1).to_numpy()
+        starts = np.cumsum(sizes) - sizes
+        self._origin = starts - contracts["first"].to_numpy()
+        self._start = np.repeat(starts, sizes)
+        self.day = np.arange(sizes.sum()) - np.repeat(self._origin, sizes)
+        self._quotes = quotes
+        self._quoted = self.cells(quotes["contract"].to_numpy(), quotes["day"].to_numpy())
+        self.strike, self.is_call, self._series, self._american, closing_day, value = (
+            np.repeat(contracts[name].to_numpy(), sizes)
+            for name in ("strike", "is_call", "series", "american", "closing_day", "value")
+        )
+        self._expiry = np.repeat(contracts["expiry"].to_numpy(), sizes)
+        self._days, self.factor = days, days["factor"].to_numpy()[self.day]
+
+        self.closes = self.day == closing_day
+        self.settled = self.closes & ~np.isnan(value)
+        close = days["close"].to_numpy()[self.day]
+        self.spot = np.where(self.settled, value, close) * self.factor
+        self.payoff = np.maximum(np.where(self.is_call, 1, -1) * (self.spot - self.strike), 0)
+        self.quoted_vol = np.where(self.closes, np.nan, self._of_quotes("implied_vol"))
+        self._vol = self._carried(self.quoted_vol)
+        self.price = self._of_quotes("price") * self.factor
+        self.delta, bid = self._of_quotes("delta"), self._of_quotes("bid") * self.factor
+        self.half_spread = self._carried(self.price - bid)
+        self._held = ~np.isnan(self._vol) & ~self.closes
+        self.imputed = self._held & np.isnan(self.price)
+        self._is_past_holding = self._of_quotes("exercised") == 1
+        self._carry_volatilities(chains, schedule)
+        self.price = np.where(self.closes, self.payoff, self.price)
+        self.exercised = self._exercise(bid)
+        self.pnl = self._hedge()
+
+    def cells(self, contract: Ints, day: Ints) -> Ints:
+        return self._origin[contract] + day
+
+    def _of_quotes(self, column: str) -> Floats:
+        values = np.full(len(self.day), np.nan)
+        values[self._quoted] = self._quotes[column]
         return values
 
-    def latest_of_chain(column: str) -> Floats:
-        by_chain = quotes.groupby(["date", "cycle"])[column].first().unstack("cycle")
-        return by_chain.reindex(days).ffill()[contracts["cycle"]].to_numpy().T
+    def _carried(self, values: Floats) -> Floats:
+        latest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
+        return np.where(latest >= self._start, values[latest], np.nan)
 
-    spot = np.outer(np.ones(len(contracts)), index["close"])
-    price, quoted_vol, delta = grid("price"), grid("impvol"), grid("spot_delta")
-    vol = pd.DataFrame(quoted_vol).ffill(axis=1).to_numpy()
-    held = ~np.isnan(vol) & (np.arange(len(days)) < closing_day[:, None])
-    imputed = held & np.isnan(price)
+    def _carry_volatilities(self, chains: pd.DataFrame, schedule: pd.DataFrame | None) -> None:
+        """Value the cells without a volatility, on the latest terms of their chain."""
+        gaps = np.flatnonzero(self._held & np.isnan(self.quoted_vol))
+        key = self._series[gaps] * len(self._days) + self.day[gaps]
+        gaps = gaps[np.argsort(key, kind="stable")]
+        _, firsts, chain = np.unique(np.sort(key), return_index=True, return_inverse=True)
+        cell = gaps[firsts]
+        dates, expiry = self._days.index[self.day[cell]], pd.DatetimeIndex(self._expiry[cell])
+        terms = {
+            "underlying": chains["underlying"].array.take(np.zeros_like(cell)),
+            "date": dates,
+            "expiry": expiry.normalize() + pd.to_timedelta(1 * (expiry.hour > 0), "D"),
+            "spot": self.spot[cell] / self.factor[cell],
+            "years": _years(dates.to_numpy(), expiry.to_numpy()),
+            "american": self._american[cell],
+        }
+        for name in ("term_rate", "term_yield"):
+            known = np.full((len(self._days), chains["series"].nunique()), np.nan)
+            listed = chains[chains["day"] >= 0]
+            known[listed["day"], listed["series"]] = listed[name]
+            terms[name] = pd.DataFrame(known).ffill().to_numpy()[self.day[cell], self._series[cell]]
+        strike = self.strike[gaps] / self.factor[gaps]
+        carried = Pricer(pd.DataFrame(terms), schedule).value(
+            chain, strike, self.is_call[gaps], self._vol[gaps]
+        )
+        self.delta[gaps] = carried.greeks.delta
+        price = carried.greeks.price * self.factor[gaps]
+        self.price[gaps] = np.where(self.imputed[gaps], price, self.price[gaps])
+        self._is_past_holding[gaps] |= carried.exercised & self.imputed[gaps]
 
-    rows, columns = gaps = np.nonzero(held & np.isnan(quoted_vol))
-    carried = greeks(
-        spot[gaps],
-        strike[rows],
-        _years(days.to_numpy()[columns], terms["expiry"].to_numpy()[rows]),
-        latest_of_chain("term_rate")[gaps],
-        latest_of_chain("term_yield")[gaps],
-        vol[gaps],
-        is_call[rows],
-    )
-    delta[gaps] = carried.delta
-    price[gaps] = np.where(imputed[gaps], carried.price, price[gaps])
+    def _exercise(self, bid: Floats) -> np.ndarray:
+        """The cells on which holding is worth less than exercise, and no bid is higher.
 
-    value = terms["value"].to_numpy()
-    rows = np.flatnonzero(closing_day < len(days))
-    closing = rows, closing_day[rows]
-    spot[closing] = np.where(np.isnan(value[rows]), spot[closing], value[rows])
-    price[closing] = np.maximum(np.where(is_call[rows], 1, -1) * (spot[closing] - strike[rows]), 0)
-    quoted_vol[closing] = np.nan
+        A call is exercised only for what its hedge pays: a steady yield, or tomorrow's dividend.
+        """
+        days = self._days
+        is_open = self._held & self._american & (self.payoff > 0)
+        is_open &= self.imputed | (bid <= self.payoff * (1 + 1e-9))
+        is_yielding = days["dividend_yield"].to_numpy()[self.day] > 0
+        exercised = is_open & self._is_past_holding & (~self.is_call | is_yielding)
 
-    pnl = hedged_pnl(
-        price,
-        delta,
-        spot,
-        index["rate"].to_numpy(),
-        index["dividend_yield"].to_numpy() * pay_dividends,
-        _years(days.to_numpy()[:-1], days.to_numpy()[1:]),
-    )
-    pnl = np.where(held[:, :-1], pnl, 0.0)
-    return Book(contract, day, closing_day, ~np.isnan(value), spot, quoted_vol, imputed, pnl)
+        coming = np.append((days["dividend"] * days["factor"]).to_numpy()[1:], 0.0)[self.day]
+        eves = np.flatnonzero(is_open & self.is_call & (coming > 0))
+        years = _years(days.index.to_numpy()[self.day[eves]], self._expiry[eves])
+        growth = np.exp(days["rate"].to_numpy()[self.day[eves]] * years)
+        smile = self._of_quotes("smile_vol")[eves]
+        vol = np.fmin(smile, self._vol[eves]) * np.sqrt(years)
+        forward = (self.spot[eves] - coming[eves]) * growth
+        held = black_prices(forward, self.strike[eves], vol, True) / growth
+        exercised[eves] |= held < self.payoff[eves]
+        return exercised
 
+    def _hedge(self) -> Floats:
+        """From each cell's close to the next, with the dividends that the short hedge owes:
 
-def hedged_pnl(
-    price: Floats, delta: Floats, spot: Floats, rate: Floats, dividend_yield: Floats, step: Floats
-) -> Floats:
-    """The terms of Eq. 3, with the dividends that the short hedge owes. Days run along axis 1.
-
-    dF - Delta (dS + q S dt) - r (F - Delta S) dt
-    """
-    hedge = (delta * spot)[:, :-1]
-    dividends = dividend_yield[:-1] * step * hedge
-    funding = rate[:-1] * step * (price[:, :-1] - hedge)
-    return np.diff(price) - delta[:, :-1] * np.diff(spot) - dividends - funding
+        dF - Delta (dS + D + q S dt) - r (F - Delta S) dt
+        """
+        days, today = self._days, self.day[:-1]
+        dates = days.index.to_numpy()
+        step = np.append(_years(dates[:-1], dates[1:]), 0.0)[today]
+        cash = (days["dividend"] * days["factor"]).to_numpy()[self.day[1:]]
+        delta, hedge = self.delta[:-1], (self.delta * self.spot)[:-1]
+        dividends = days["dividend_yield"].to_numpy()[today] * step * hedge + delta * cash
+        funding = days["rate"].to_numpy()[today] * step * (self.price[:-1] - hedge)
+        return np.diff(self.price) - delta * np.diff(self.spot) - dividends - funding
 
 
-def closing_terms(quotes: pd.DataFrame, settlements: pd.DataFrame) -> pd.DataFrame:
-    """By cycle: its `expiry` as if days began at the close, its settlement `value` if supplied,
-    and its `closing` day.
+@kernel
+def totals(values: Floats, starts: Ints, stops: Ints) -> Floats:
+    """The sum of each span. Differences of a running sum would carry other contracts' rounding."""
+    sums = np.zeros(len(starts))
+    for span in range(len(starts)):
+        for cell in range(starts[span], stops[span]):
+            sums[span] += values[cell]
+    return sums
+
+
+def closing_terms(chains: pd.DataFrame, settlements: pd.DataFrame) -> pd.DataFrame:
+    """By series: its `expiry` as if days began at the close, its settlement `value` if supplied,
+    its `closing` day, and whether it is `american`.
 
     Without a settlement value it closes on its last trading day, which for morning settlement is
-    the day before the cycle's date.
+    the day before the cycle's date. One price closes both its payoff and its hedge.
     """
-    standard = quotes.loc[quotes.groupby("cycle")["listing"].idxmin()].set_index("cycle")
-    cycles, expiry = standard.index, standard["expiry"]
+    series = chains.loc[chains.groupby("series")["listing"].idxmin()].set_index("series")
+    cycle, expiry = series["cycle"], series["expiry"]
     values = dict(zip(settlements["expiry"], settlements["value"], strict=True))
-    value = cycles.to_series().map(values).astype(float).fillna(expiry.map(values).astype(float))
-    last_traded = expiry.where(standard["settlement"] != "AM", calendar.shift(cycles, -1))
-    closing = last_traded.where(value.isna(), cycles)
-    early = pd.to_timedelta(CLOSE - settlement_hours(standard["settlement"]), "h")
+    value = cycle.map(values).astype(float).fillna(expiry.map(values).astype(float))
+    value = value.where(series["listing"] == series.groupby("cycle")["listing"].transform("min"))
+    last_traded = expiry.where(series["settlement"] != "AM", calendar.shift(cycle, -1))
+    closing = last_traded.where(value.isna(), cycle)
+    early = pd.to_timedelta(CLOSE - settlement_hours(series["settlement"]), "h")
     settles = np.maximum(expiry, closing) - early
-    return pd.DataFrame({"expiry": settles, "value": value, "closing": closing})
+    terms = {"expiry": settles, "value": value, "closing": closing, "american": series["american"]}
+    return pd.DataFrame(terms)
 
 
 def _years(start: np.ndarray, end: np.ndarray) -> Floats:

@@ -1,5 +1,7 @@
 """Expiry cycles and holding periods (Sec. 2), from the exchange calendar."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from optrisk.market import calendar
 MONTHS_PER_YEAR = 12
 
 
+@cache
 def cycle_datings() -> pd.Series:
     """The monthly expiry that each source date can stand for: itself, or the trading day after."""
     cycles = _cycles()
@@ -19,6 +22,17 @@ def cycles_ahead(dates: pd.Series, cycles: pd.Series) -> Ints:
     """Maturity in months: the monthly expiries after each date, up to and including its cycle."""
     every = _cycles()
     return every.searchsorted(cycles, side="right") - every.searchsorted(dates, side="right")
+
+
+def period_ends(dates: pd.Series, grace_days: int) -> pd.Series:
+    """The next monthly expiry, for the first of `dates` after each one if it is at most
+    `grace_days` late."""
+    every = _cycles()
+    following = every.searchsorted(dates, side="right").clip(1, len(every) - 1)
+    scheduled = calendar.shift(every[following - 1], 1)
+    in_time = dates.between(scheduled, scheduled + pd.Timedelta(days=grace_days))
+    is_first = dates == dates.where(in_time).groupby(following).transform("min")
+    return pd.Series(every[following], dates.index).where(is_first)
 
 
 def holding_periods(year: int, index: pd.DataFrame, grace_days: int) -> pd.DataFrame:
@@ -50,5 +64,6 @@ def holding_periods(year: int, index: pd.DataFrame, grace_days: int) -> pd.DataF
     )
 
 
+@cache
 def _cycles() -> pd.DatetimeIndex:
     return calendar.monthly_expiries(calendar.FIRST_DAY, calendar.LAST_DAY)

@@ -1,100 +1,204 @@
-"""Daily and monthly delta-hedged returns over spot (Sec. 2), for every delta and maturity."""
+"""`hedged_returns` for users: quotes of any underlyings in, a frame of returns out."""
 
-from typing import NamedTuple
+import datetime
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import fields
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
-from optrisk.arrays import Ints
+from optrisk.errors import InputError
+from optrisk.io.atomic import PathLike
 from optrisk.market import calendar
-from optrisk.options.contracts import (
-    index_days,
-    standard_contracts,
-    with_carry,
-    with_greeks,
-)
-from optrisk.options.hedging import CONTRACT, Book, hedge_book
-from optrisk.options.periods import holding_periods
+from optrisk.market.conventions import INDICES, VOLATILITY_INDICES
+from optrisk.market.reading.frames import NOTES, QuoteSource
+from optrisk.market.reading.given import Given, Notes
+from optrisk.market.reading.selection import Selection, selected
+from optrisk.market.reading.stock_tables import side_table
+from optrisk.market.tables import SCHEMAS
+from optrisk.options.by_underlying import shelved
+from optrisk.options.holding import Frequency, Holdings, Scale, Strategy
+from optrisk.options.underlying import Asset
 
-AT_PURCHASE = [
-    *["date", *CONTRACT, "months", "spot", "price", "volume", "open_interest", "defect"],
-    *["delta", "spot_delta", "ttm", "embed_lev", "theta", "impvol", "gamma", "vega", "volga"],
-]
-CLOSINGS = ["a quote", "a carried volatility", "the settlement value", "the last index close"]
-
-
-class HedgedReturns(NamedTuple):
-    daily: pd.DataFrame
-    monthly: pd.DataFrame
-    periods: pd.DataFrame
-    days: pd.DataFrame
+Table: TypeAlias = pd.DataFrame | PathLike | None
+Day: TypeAlias = str | datetime.date | None
+# Quotes further than these from the purchases play no part.
+EARLIER, LATER = pd.Timedelta(days=21), pd.Timedelta(days=60)
 
 
 def hedged_returns(
-    quotes: pd.DataFrame,
-    year: int,
-    closes: pd.Series,
-    settlements: pd.DataFrame,
+    quotes: QuoteSource,
+    frequency: Frequency = "daily",
     *,
-    max_months: int = 24,
-    grace_days: int = 7,
-    vendor_greeks: bool = True,
+    prices: Table = None,
+    dividends: Table = None,
+    settlements: Table = None,
+    scale: Scale = "spot",
+    spread_share: float = 1.0,
+    start: Day = None,
+    end: Day = None,
+    moneyness: tuple[float, float] | None = None,
+    days: tuple[float, float] | None = None,
+    standard: bool = False,
+    select: Selection | None = None,
+    expect_dividends: bool = False,
+    vendor_greeks: bool = False,
     max_bidless_ask: float = 0.005,
-    pay_dividends: bool = True,
-    checks: bool = True,
-) -> HedgedReturns:
-    """Returns of the index options bought in `year`; `quotes` run on into the next January.
+    grace_days: int = 7,
+    jobs: int | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """The return of each option that is bought at its midpoint and delta-hedged at every close.
 
-    The index's `closes` by date and its `settlements` table may be empty. A row describes a
-    contract on the `date` it is bought; `ret` is its profit to `end` over that day's spot. Quotes
-    with a `defect` stay, without a return, so that samples can count them. Without `checks`,
-    the given spot stays even where the quotes contradict it, as in the paper.
+    There is a row for every purchase, whatever happens later. `ret` is missing where `defect` or
+    `closed_at` says why. docs/hedged-returns.md describes the columns, and
+    `attrs["optrisk_notes"]` says what was assumed or inferred.
+
+    Args:
+        quotes: A frame, a file or several files, in any order and any layout of docs/data.md.
+        frequency: `daily`, or `monthly` from the day after a monthly expiry to the next one.
+        prices, dividends, settlements: Tables of docs/data.md, as frames or files. Without them,
+            splits and dividends are inferred from the quotes.
+        scale: Divide the profit by the `spot`, the option's `price` or the `capital` |delta S - C|.
+        spread_share: The share of the way from midpoint to ask or bid that each trade pays.
+        start, end: The first and last day of purchase.
+        moneyness: Buy only these strikes over spot, such as `(0.9, 1.1)`.
+        days: Buy only these calendar days to expiry, such as `(20, 60)`.
+        standard: Use only standard monthly contracts.
+        select: Use only some underlyings, such as `{"underlying": ["AAPL", "MSFT"]}`.
+        expect_dividends: Compute greeks from dividends that repeat the past ones, not from the
+            table's later rows.
+        vendor_greeks: Use the source's volatilities and greeks on the days that have any.
+        max_bidless_ask: A zero bid under an ask above this share of the spot is no quote.
+        grace_days: How late a month may start, and how long before the data's end an underlying
+            must stop to count as delisted.
+        jobs: Threads. The default is all cores.
+        reading: Arguments of `read_quotes`, such as `rate` and `columns`.
+
+    Raises:
+        InputError: An input is wrong, or nothing is bought. The message names the cause.
     """
-    quotes = with_carry(standard_contracts(quotes, max_months), checks)
-    quotes = with_greeks(quotes, vendor_greeks, max_bidless_ask)
-    index = index_days(quotes, closes)
-    periods = holding_periods(year, index, grace_days)
-    book = hedge_book(quotes, index, settlements, pay_dividends)
-    days = index.index
-
-    # A day's return needs the next trading day's market, whichever contracts that quotes.
-    following = index["quoted"].reindex(calendar.shift(days, 1), fill_value=False).to_numpy()
-    starts_return = following & (days.year == year)
-    daily_end = np.where(starts_return, days.get_indexer(calendar.shift(days, 1)), -1)
-
-    kept = periods[periods["skipped"] == ""]
-    monthly_end = np.full(len(days), -1)
-    monthly_end[days.get_indexer(kept["date"])] = days.get_indexer(kept["end"])
-
-    return HedgedReturns(
-        daily=_hold(quotes, book, days, daily_end),
-        monthly=_hold(quotes, book, days, monthly_end),
-        periods=periods,
-        days=index[days.year == year].reset_index(),
+    strategy = Strategy(
+        scale=scale,
+        spread_share=spread_share,
+        **purchase_days(start, end),
+        moneyness=moneyness,
+        days=days,
+        standard=standard,
+        expect_dividends=expect_dividends,
+        vendor_greeks=vendor_greeks,
+        max_bidless_ask=max_bidless_ask,
+        grace_days=grace_days,
     )
+    if unknown := reading.keys() - {field.name for field in fields(Given)}:
+        raise InputError(f"hedged_returns has no argument {min(unknown)}.")
+    tables, notes = {"prices": prices, "dividends": dividends, "settlements": settlements}, Notes()
+    parts = return_parts(quotes, frequency, strategy, tables, Given(**reading), notes, select, jobs)
+    returns = pd.concat(parts, ignore_index=True)
+    returns.attrs[NOTES] = notes.sentences()
+    return returns
 
 
-def _hold(quotes: pd.DataFrame, book: Book, days: pd.DatetimeIndex, end_of: Ints) -> pd.DataFrame:
-    """Buy every quote of day t and hold it to day `end_of[t]`, unless that is negative."""
-    bought = (end_of[book.day] >= 0) & (book.day < book.closing_day[book.contract])
-    contract, start = book.contract[bought], book.day[bought]
-    stop = np.minimum(end_of[start], book.closing_day[contract])
+def count_returns(returns: pd.DataFrame) -> pd.Series:
+    """How many of the rows of `hedged_returns` met each event."""
+    usable = returns["defect"].isna()
+    events = {
+        "Held over a dividend": returns["dividends"] > 0,
+        "Held over a split": returns["splits"] > 0,
+        "Held over a dividend or split that was inferred": returns["inferred"],
+        "Marked at a carried volatility": returns["imputed_marks"] > 0,
+        "Held over days without a close": returns["missed_days"] > 0,
+    }
+    has_return = returns["ret"].notna()
+    closings = returns["closed_at"][usable].value_counts(sort=False)
+    counts = {
+        "Quotes bought": len(returns),
+        "With a return": has_return.sum(),
+        **returns["defect"].value_counts(sort=False).add_prefix("Unusable: "),
+        **closings.rename(lambda how: how.capitalize() if ":" in how else f"Closed at {how}"),
+        **{event: (met & has_return).sum() for event, met in events.items()},
+    }
+    return pd.Series(counts, name="count").rename_axis("event")
 
-    def total(by_step: np.ndarray) -> np.ndarray:
-        running = np.pad(by_step.cumsum(axis=1), [(0, 0), (1, 0)])
-        return running[contract, stop] - running[contract, start]
 
-    expired = stop == book.closing_day[contract]
-    closing = np.where(
-        expired, np.where(book.settled[contract], 2, 3), book.imputed[contract, stop]
-    )
-    held = quotes.loc[bought, AT_PURCHASE].reset_index(drop=True)
-    held.insert(1, "end", days[end_of[start]])
-    return held.assign(
-        ret=(total(book.pnl) / held["spot"]).where(held["defect"].isna()),
-        spot_change=book.spot[contract, stop] / held["spot"] - 1,
-        vol_change=book.quoted_vol[contract, stop] / held["impvol"] - 1,
-        marks=stop - start,
-        imputed_marks=total(book.imputed[:, 1:]),
-        closed_at=pd.Categorical.from_codes(closing, CLOSINGS),
-    )
+def purchase_days(start: Day, end: Day) -> dict[str, Any]:
+    days = {"start": start or calendar.FIRST_DAY, "end": end or calendar.LAST_DAY}
+    try:
+        return {
+            name: pd.Timestamp(datetime.datetime.fromisoformat(str(day)))
+            for name, day in days.items()
+        }
+    except ValueError:
+        raise InputError(f"Write start and end as YYYY-MM-DD, not {start} and {end}.") from None
+
+
+def return_parts(
+    quotes: QuoteSource,
+    frequency: Frequency,
+    strategy: Strategy,
+    tables: dict[str, Table],
+    given: Given,
+    notes: Notes,
+    select: Selection | None = None,
+    jobs: int | None = None,
+) -> Iterator[pd.DataFrame]:
+    """The returns of one underlying after another, with only a few in memory at once."""
+    from joblib import cpu_count  # Heeds a container's or scheduler's limit.
+
+    if frequency not in get_args(Frequency):
+        raise InputError(f"The frequency is daily or monthly, not {frequency!r}.")
+    if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs > 0):
+        raise InputError(f"jobs is a number of threads, such as 4, not {jobs!r}.")
+    threads, bought = jobs or cpu_count(), 0
+    with (
+        shelved(quotes, given, notes, strategy.start - EARLIER, strategy.end + LATER) as shelf,
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        names = _chosen(shelf.names, select, notes)
+        rows_of = _tables_by_underlying(tables, shelf.names, given) if names else {}
+
+        def hold(name: str, own: pd.DataFrame) -> tuple[pd.DataFrame, Holdings]:
+            underlying = Asset(name, name in INDICES, **rows_of[name])
+            holdings = Holdings(own, underlying, strategy, shelf.last_day)
+            return holdings.returns(frequency), holdings
+
+        waiting, running = deque(names), deque[Future]()
+        while waiting or running:
+            while waiting and len(running) <= threads:
+                name = waiting.popleft()
+                running.append(pool.submit(hold, name, shelf.quotes(name, notes)))
+            returns, holdings = running.popleft().result()
+            holdings.report(notes)
+            bought += len(returns)
+            if len(returns):
+                yield returns
+    if not bought:
+        raise InputError(
+            "No option is bought. Check start, end, moneyness, days and standard. Monthly returns "
+            "need quotes in the week after a monthly expiry. " + " ".join(notes.sentences())
+        )
+
+
+def _chosen(names: list[str], select: Selection | None, notes: Notes) -> list[str]:
+    if select and names:
+        chosen = selected(pd.DataFrame({"underlying": names}), select, ["underlying"])
+        names = chosen["underlying"].tolist()
+    for name in sorted(VOLATILITY_INDICES.intersection(names)):
+        notes.say(f"Left out {name}, whose options cannot be hedged with its spot.")
+    return [name for name in names if name not in VOLATILITY_INDICES]
+
+
+def _tables_by_underlying(
+    tables: dict[str, Table], names: list[str], given: Given
+) -> dict[str, dict[str, pd.DataFrame]]:
+    rows_of: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in names}
+    for table, source in tables.items():
+        rows = side_table(table, source, names, given.date_order)
+        rows = SCHEMAS[table].empty_table().to_pandas() if rows is None else rows
+        places = rows.groupby("underlying").indices
+        for name in names:
+            rows_of[name][table] = rows.take(places.get(name, []))
+    return rows_of

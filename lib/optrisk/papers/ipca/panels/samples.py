@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from optrisk.options.contracts import DEFECTS
-from optrisk.options.returns import CLOSINGS
+from optrisk.options.index_returns import CLOSINGS
 
 Bounds = tuple[float, float]
 
