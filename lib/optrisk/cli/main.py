@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from optrisk.cli import config, ipca, plot, rnd, run
+from optrisk.cli import config, ipca, plot, returns, rnd, run
 from optrisk.errors import OptriskError
 from optrisk.workflow.short_process import collect_rarely
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.command("rnd")(rnd.command)
 app.command("plot")(plot.command)
+app.command("returns")(returns.command)
 app.command("ipca")(ipca.command)
 app.command("config")(config.command)
 app.command(
