@@ -20,15 +20,18 @@ def run() -> list[Measurement]:
     return [*_year(50), *_year(500)]
 
 
-def _year(stocks: int) -> Iterator[Measurement]:
-    settings = {
+def settings_of(stocks: int) -> dict:
+    return {
         "years": [2011, 2011],
         "simulated": {"stocks": stocks, "stock_days": "all", "stock_months": 3},
         "density": {"every_day": True, "threads": 2},
     }
+
+
+def _year(stocks: int) -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "config.yaml").write_text(yaml.safe_dump(settings))
+        (folder / "config.yaml").write_text(yaml.safe_dump(settings_of(stocks)))
         for stage, target in STEPS.items():
             seconds, peak = run_optrisk(folder, "run", "-j2", target)
             rows = pq.read_metadata(folder / target).num_rows

@@ -5,8 +5,15 @@ import QuantLib as ql
 TODAY = ql.Date(3, 3, 2021)
 
 
-def quantlib_values(spot, strike, is_call, vol, days, rate, dividend_yield, dividends=(), grid=400):
-    """American and European value; `dividends` are (days from now, amount) pairs."""
+def quantlib_values(*terms, **more):
+    """American and European value."""
+    return tuple(option.NPV() for option in quantlib_options(*terms, **more))
+
+
+def quantlib_options(
+    spot, strike, is_call, vol, days, rate, dividend_yield, dividends=(), grid=400
+):
+    """An American and a European option; `dividends` are (days from now, amount) pairs."""
     ql.Settings.instance().evaluationDate = TODAY
     count = ql.Actual365Fixed()
     process = ql.BlackScholesMertonProcess(
@@ -28,9 +35,9 @@ def quantlib_values(spot, strike, is_call, vol, days, rate, dividend_yield, divi
         ql.FdBlackScholesVanillaEngine.Escrowed,
     )
     payoff = ql.PlainVanillaPayoff(ql.Option.Call if is_call else ql.Option.Put, strike)
-    values = []
+    options = []
     for exercise in ql.AmericanExercise(TODAY, TODAY + days), ql.EuropeanExercise(TODAY + days):
         option = ql.VanillaOption(payoff, exercise)
         option.setPricingEngine(engine)
-        values.append(option.NPV())
-    return tuple(values)
+        options.append(option)
+    return options

@@ -17,6 +17,7 @@ from optrisk.pricing.black import black_price, implied_total_vol, norm_cdf, norm
 VOL, PREMIUM, DELTA, GAMMA, EXERCISED = range(5)
 LEAST_YIELD = -0.02  # Below it, a forward's excess is put down to a stale spot.
 NEGLIGIBLE = 2e-4  # A premium under this share of the stock's deviation moves no delta.
+LEAST_TIME_VALUE = 1e-5  # Of the stock. With less, any low volatility fits the price.
 MOST_NODES = 130
 
 
@@ -91,14 +92,14 @@ def _add_exercise(
             found[EXERCISED] = is_exercised
         if math.isnan(price):
             return
-        if not (price > exercise + least and high > 0):
+        if not (price > exercise + LEAST_TIME_VALUE * stock and high > 0):
             break
         low, high = (vol, high) if american < price else (low, vol)
         vega = discount * forward * norm_pdf(d1)
         if math.isfinite(previous):
             vega = (american - previous) / (vol - previous_vol)
         step = (price - american) / vega
-        tolerance = vol * min(max(2e-4 / abs(found[DELTA]), 0.002), 0.03)
+        tolerance = vol * min(max(2e-4 / abs(found[DELTA]), 0.001), 0.03)
         if not is_exercised and (abs(step) < tolerance or high - low < tolerance):
             found[VOL] = min(max(vol + step, low), high)
             return
