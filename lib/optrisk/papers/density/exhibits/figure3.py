@@ -16,7 +16,7 @@ from optrisk.io.figures import new_figure
 from optrisk.papers.density.exhibits.estimation import estimate_each
 from optrisk.papers.exhibit import Figure
 
-_COLUMNS = 4
+_COLUMNS, _DOTS = 4, 4
 _BINS = np.linspace(0, 1, 11)
 
 
@@ -51,13 +51,14 @@ def figure3(
     underlyings = frame.groupby(["heading", "underlying"], sort=False)
 
     colours = colours_of(pits["method"])
+    farthest = (frame["ecdf"] - frame["pit"]).abs().max()
     columns = min(_COLUMNS, underlyings.ngroups)
     rows = math.ceil(underlyings.ngroups / columns)
     figure, grid = new_figure(
         2 * rows,
         columns,
         size=(max(2.4 * columns, 5.5), max(2.9 * rows, 5.0) + 0.5),
-        height_ratios=[1, 2.2] * rows,
+        height_ratios=[1, 2] * rows,
     )
     cells = [
         (grid[row, c], grid[row + 1, c]) for row in range(0, 2 * rows, 2) for c in range(columns)
@@ -65,16 +66,17 @@ def figure3(
     for (above, below), ((heading, name), methods) in zip(cells, underlyings, strict=False):
         above.set_title(f"{name} ({heading})", fontsize=9, parse_math=False)
         _draw(above, below, methods, colours)
+        below.set_ylim(-1.05 * farthest, 1.6 * farthest)  # With room for the legend.
     for above, below in cells[underlyings.ngroups :]:
         above.set_axis_off()
         below.set_axis_off()
     for above, below in cells[::columns]:
         above.set_ylabel("Density", fontsize=8)
-        below.set_ylabel("Empirical CDF", fontsize=8)
+        below.set_ylabel("Empirical CDF − PIT", fontsize=8)
     for _, below in cells[: underlyings.ngroups][-columns:]:
         below.set_xlabel("PIT", fontsize=8)
     handles = [
-        Line2D([], [], color=colours[method], label=label_of(method))
+        Line2D([], [], color=colours[method], marker="o", label=label_of(method))
         for method in frame["method"].unique()
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
@@ -86,8 +88,9 @@ def figure3(
         frame,
         notes=[
             "Forecasts do not overlap; each is judged at its own expiry. Right densities give a "
-            "flat histogram and the dashed diagonal. Each panel lists the p-values of Berkowitz's "
-            "test, which a risk premium alone can make a right risk-neutral density fail. Over all "
+            "flat histogram and a curve along zero, which is the paper's diagonal. Each panel "
+            "lists the p-values of Berkowitz's test, which a risk premium alone can make a right "
+            "risk-neutral density fail. Over all "
             f"methods, {totals['months_left_out'].sum():,} forecasts lack a density or an outcome, "
             f"and {totals['clipped'].sum():,} PITs are clipped to within {CLIP:g} of 0 or 1.",
             *failures,
@@ -97,16 +100,26 @@ def figure3(
 
 
 def _draw(above: Axes, below: Axes, methods: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    """Methods often agree, so each has its own place in a bin, for its bar and for its dot."""
+    bar = 0.85 * _BINS[1] / len(colours)
     for method, judged in methods.groupby("method", sort=False):
-        style: dict[str, Any] = {"color": colours[method], "linewidth": 1.0}
-        above.stairs(np.histogram(judged["pit"], _BINS, density=True)[0], _BINS, **style)
+        place, colour = list(colours).index(str(method)), colours[str(method)]
+        heights = np.histogram(judged["pit"], _BINS, density=True)[0]
+        above.bar(_BINS[:-1] + (place + 0.5) * bar, heights, bar, align="edge", color=colour)
         ordered = judged.sort_values("pit")
+        curve = ordered["pit"], ordered["ecdf"] - ordered["pit"]
+        below.plot(*curve, color=colour, linewidth=0.8)
+        dots = (np.arange(_DOTS) + (place + 0.5) / len(colours)) / _DOTS
         p = judged["berkowitz_p"].iloc[0]
         label = f"p = {p:.3f}" if p >= 0.001 else "p < 0.001"
-        below.plot(ordered["pit"], ordered["ecdf"], label=label, **style)
-    reference: dict[str, Any] = {"color": "grey", "linestyle": "--", "linewidth": 0.8}
+        on_curve = np.interp(dots, *curve, left=np.nan, right=np.nan)
+        below.scatter(dots, on_curve, 22, colour, edgecolors="white", lw=0.5, zorder=3, label=label)
+    reference: dict[str, Any] = {"color": "#333333", "linestyle": "--", "linewidth": 0.8}
     above.axhline(1, **reference)
-    below.plot([0, 1], [0, 1], **reference)
+    below.axhline(0, **reference)
     above.set(xlim=(0, 1), xticklabels=[])
-    below.set(xlim=(0, 1), ylim=(0, 1))
-    below.legend(loc="upper left", fontsize=7, frameon=False, handlelength=0.8, labelspacing=0.1)
+    below.set_xlim(0, 1)
+    below.legend(
+        loc="upper center", ncols=2, fontsize=7, frameon=False, handlelength=0.6,
+        handletextpad=0.5, columnspacing=0.9, labelspacing=0.1, borderpad=0,
+    )  # fmt: skip

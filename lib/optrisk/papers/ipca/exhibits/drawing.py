@@ -24,5 +24,7 @@ def tick_labels(bins: pd.Index) -> list[str]:
     return [label.replace(" to ", "–") for label in bins]
 
 
-def factor_title(position: int) -> str:
-    return f"({ascii_lowercase[position]}) Factor {position + 1}"
+def label_panel(axes: Axes, position: int, title: str, y_label: str) -> None:
+    """The title is smaller than the figure's own."""
+    axes.set_title(f"({ascii_lowercase[position]}) {title}", size=10)
+    axes.set_ylabel(y_label)

@@ -7,7 +7,7 @@ import pandas as pd
 from optrisk.io.figures import new_figure
 from optrisk.papers.exhibit import Figure
 from optrisk.papers.ipca.exhibits.bins import double_sorted
-from optrisk.papers.ipca.exhibits.drawing import DELTA_AXIS, factor_title, grouped_bars
+from optrisk.papers.ipca.exhibits.drawing import DELTA_AXIS, grouped_bars, label_panel
 from optrisk.papers.ipca.models import Frames, Models
 from optrisk.stats.time_series import regress_on_factors
 
@@ -23,7 +23,7 @@ def figure6(stored: Frames, sample: pd.DataFrame, factors: int, newey_west_lags:
     figure, grid = new_figure(factors, 1, (7.0, 0.8 + 1.9 * factors), sharex=True)
     for position, (axes, name) in enumerate(zip(grid.flat, series, strict=True)):
         grouped_bars(axes, fit.betas[name].unstack(0), margins[name].unstack(0))
-        axes.set(title=factor_title(position), ylabel="Beta")
+        label_panel(axes, position, f"Factor {position + 1}", "Beta")
     grid[0, 0].legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False)
     grid[-1, 0].set_xlabel(DELTA_AXIS)
     numbers = fit.betas.join(margins.add_suffix(" margin")).rename_axis(["maturity", "delta"])

@@ -1,7 +1,6 @@
 """Figures 2 and 3: alphas of test portfolios."""
 
 from collections.abc import Mapping
-from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from optrisk.io.figures import PALETTE, new_figure
 from optrisk.papers.exhibit import Figure
 from optrisk.papers.ipca.exhibits.alphas import conditional_alphas, unconditional_alphas
 from optrisk.papers.ipca.exhibits.bins import double_sorted
+from optrisk.papers.ipca.exhibits.drawing import label_panel
 from optrisk.papers.ipca.exhibits.notes import levered_note, newey_west_note
 from optrisk.papers.ipca.models import Frames, Models
 
@@ -56,17 +56,15 @@ def figure3(
 def _alpha_figure(panels: Mapping[str, pd.DataFrame], volatility: float, lags: int) -> Figure:
     rows = len(panels) // 2
     figure, grid = new_figure(rows, 2, (7.0, 0.3 + 3.1 * rows), sharex=True, sharey=True)
-    for axes, letter, (name, alphas) in zip(
-        grid.flat, ascii_lowercase, panels.items(), strict=False
-    ):
+    for position, (name, alphas) in enumerate(panels.items()):
+        axes = grid.flat[position]
         fill = np.where(alphas["t"].abs() > 2, PALETTE[0], "none")
         axes.scatter(alphas["mean"], alphas["alpha"], marker="D", c=fill, edgecolors=PALETTE[0])
         axes.axhline(0, color="black", linewidth=0.6)
         axes.axline((0, 0), slope=1, color=PALETTE[-1], linewidth=0.6, linestyle="--")
-        axes.set_title(
-            f"({letter}) {name}\nmean |alpha| {alphas['alpha'].abs().mean():.1%}", size=10
-        )
-        axes.set(xlabel="Mean return", ylabel="Alpha")
+        title = f"{name}\nmean |alpha| {alphas['alpha'].abs().mean():.1%}"
+        label_panel(axes, position, title, "Alpha")
+        axes.set_xlabel("Mean return")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6))
             axis.set_major_formatter(lambda share, _: f"{100 * round(share, 6):g}%")

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from optrisk.io.figures import PALETTE, new_figure
 from optrisk.papers.exhibit import Figure
 from optrisk.papers.ipca.exhibits.bins import by_delta
-from optrisk.papers.ipca.exhibits.drawing import DELTA_AXIS, factor_title, tick_labels
+from optrisk.papers.ipca.exhibits.drawing import DELTA_AXIS, label_panel, tick_labels
 from optrisk.papers.ipca.models import Frames, Models
 
 
@@ -18,7 +18,7 @@ def figure4(stored: Frames, factors: int) -> Figure:
     for position, axes in enumerate(grid.flat):
         axes.bar(loadings.index, loadings.iloc[:, position], color=PALETTE[0])
         axes.axhline(0, color="black", linewidth=0.6)
-        axes.set(title=factor_title(position), ylabel="Loading")
+        label_panel(axes, position, f"Factor {position + 1}", "Loading")
     grid[-1, 0].tick_params(axis="x", labelrotation=90)
     notes = ["name:put is a characteristic times the put dummy."]
     return Figure(figure, loadings.reset_index(), notes)
