@@ -38,5 +38,6 @@ rule all:
     default_target: True
     input:
         buildable_exhibits,
+        verdicts=f"{RESULTS}/replication.csv",
         report=f"{RESULTS}/report.html",
         observed=[f"{RESULTS}/ipca/observed.parquet"] * bool(config["index"]),

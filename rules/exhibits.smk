@@ -1,11 +1,13 @@
-"""Each paper's catalogue -> a draft of each exhibit -> its files, the list of all, and the report."""
+"""Each paper's catalogue -> a draft of each exhibit -> its files, the verdict and the report."""
 
 from typing import get_args
 
 from optrisk.market.files.settings import SeriesName
+from optrisk.papers.claims import settings_of
 from optrisk.papers.density import catalogue as density_paper
 from optrisk.papers.entry import ENDINGS, Supplied
 from optrisk.papers.ipca import catalogue as ipca_paper
+from optrisk.papers.replicated import CLAIMS
 from optrisk.workflow.drafts import built_exhibits
 from optrisk.workflow.provenance import commit
 
@@ -17,6 +19,8 @@ EXHIBITS = density_paper.catalogue(config) | ipca_paper.catalogue(config)
 EXHIBIT_FILES = {name: [name + end for end in ENDINGS[e.kind]] for name, e in EXHIBITS.items()}
 UNSUPPLIED = {name: why for name, e in EXHIBITS.items() if (why := SOURCES.lacking(e.needs))}
 DRAFTS = {name: f"{RESULTS}/drafts/{name}.zip" for name in EXHIBITS if name not in UNSUPPLIED}
+JUDGED = [name for name in DRAFTS if any(name in claim.exhibits for claim in CLAIMS.values())]
+PRINTED = sorted(PACKAGE.glob("report/published/**/*.csv"))
 SERIES_NAMES = get_args(SeriesName)
 ALL_FITS = [file for method in COMPARED for file in fits_of(method.folder)]
 
@@ -92,8 +96,33 @@ checkpoint inventory:
         "../scripts/report/inventory.py"
 
 
+rule replication:
+    input:
+        drafts=[DRAFTS[name] for name in JUDGED],
+    output:
+        verdicts=f"{RESULTS}/replication.csv",
+    log:
+        f"{LOGS}/replication.log",
+    localrule: True
+    conda:
+        "../envs/analysis.yaml"
+    resources:
+        **limits(megabytes=500, minutes=5),
+    params:
+        settings=tracked(
+            "report/replication.py",
+            files=PRINTED,
+            names=JUDGED,
+            unsupplied=UNSUPPLIED,
+            config=settings_of(CLAIMS, config),
+        ),
+    script:
+        "../scripts/report/replication.py"
+
+
 rule report:
     input:
+        verdicts=rules.replication.output.verdicts,
         reader_notes=of_each_year("quotes/{year}.notes.txt", "quotes" in SOURCES.users_files),
         unusable=of_each_year("quotes/{year}.dropped.csv", SOURCES.from_wrds),
         downloads=of_each_year("listings/quotes/{year}.json", SOURCE == "wrds"),
@@ -117,12 +146,9 @@ rule report:
     params:
         settings=tracked(
             "report/page.py",
-            files=[
-                PACKAGE / "report/page.html.jinja",
-                *PACKAGE.glob("report/published/**/*.csv"),
-            ],
+            files=[*sorted(PACKAGE.glob("report/page.*")), *PRINTED],
             names=list(DRAFTS),
-            places={name: (e.part, e.kind) for name, e in EXHIBITS.items()},
+            places={name: (e.part, e.kind, e.title) for name, e in EXHIBITS.items()},
             config=config,
             commit=commit(ROOT),
         ),

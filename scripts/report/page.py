@@ -1,5 +1,7 @@
+from optrisk.density.columns import RESULT_KEYS
 from optrisk.io.atomic import write_text
 from optrisk.io.storage import read_csv, read_parquet
+from optrisk.report.gallery import chosen_chains, gallery
 from optrisk.report.page import report_page
 from optrisk.report.sample_tables import filter_table, fit_table, ipca_table, unusable_table
 from optrisk.workflow.drafts import read_draft, read_inventory
@@ -8,8 +10,12 @@ from optrisk.workflow.provenance import provenance
 
 with job(snakemake) as settings:
     given = snakemake.input
-    fits = read_parquet(given.fits, columns=["underlying", "date", "method"])
-    methods, sample = settings["config"]["density"]["methods"], {}
+    fits = read_parquet(given.fits, columns=[*RESULT_KEYS, "quotes"])
+    density, sample = settings["config"]["density"], {}
+    methods = density["methods"]
+    chains = chosen_chains(fits, settings["config"]["index"], density["horizon_days"])
+    days = [("date", "in", chains["date"].tolist())]
+    pictures = gallery(chains, read_parquet(given.fits, filters=days)) if len(chains) else []
     if given.unusable:
         title = "OptionMetrics quotes that could not be used"
         sample[title] = unusable_table(read_csv(given.unusable))
@@ -18,6 +24,8 @@ with job(snakemake) as settings:
     if given.ipca_counts:
         sample["The monthly IPCA sample"] = ipca_table(read_csv(given.ipca_counts))
     page = report_page(
+        verdicts=read_csv([given.verdicts]),
+        pictures=pictures,
         drafts=dict(zip(settings["names"], map(read_draft, given.drafts), strict=True)),
         inventory=read_inventory(given.inventory),
         places=settings["places"],

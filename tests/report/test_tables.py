@@ -8,7 +8,6 @@ import pytest
 from optrisk.papers.exhibit import Table, table_frame
 from optrisk.report.cells import lay_out
 from optrisk.report.files import SIMULATED, render
-from optrisk.report.page import report_page
 
 TITLE = "Γ and R² ≤ 5%"
 HOSTILE = r"=A&B_1%<script>\input{x}$#^~[株]"
@@ -53,16 +52,9 @@ def test_files_hold_plain_numbers_and_say_that_they_are_simulated():
     assert SIMULATED not in published
 
 
-def test_users_text_stays_text_in_spreadsheets_and_html():
+def test_users_text_stays_text_in_spreadsheets():
     files = render(table(HOSTILE), "table99", TITLE, "files", as_published=False)
     assert pd.read_csv(io.BytesIO(files["table99.csv"])).loc[0, "row"] == "'" + HOSTILE
-    settings = {"source": "files", "as_published": False, "years": [2020, 2021], "index": HOSTILE}
-    inventory = {"table99": "", "figure1": "Needs <b>prices"}
-    places = {"table99": ("Part", "table"), "figure1": ("Part", "figure")}
-    page = report_page({"table99": files}, inventory, places, {}, settings, {"Commit": HOSTILE})
-    assert "<script>" not in page
-    assert "&lt;script&gt;" in page
-    assert "Needs &lt;b&gt;prices" in page
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -107,6 +107,16 @@ def test_the_default_target_builds_every_exhibit_of_both_papers(study):
         assert f'id="{name}"' in page
 
 
+def test_the_default_target_gives_a_verdict_that_the_report_opens_with(study):
+    verdicts = pd.read_csv(study / "results/replication.csv", index_col="claim")
+    assert set(verdicts["source"]) == {"simulated"}
+    assert not verdicts["reason"].str.contains("not built").any()
+    assert verdicts["ours"][["kernel_choice", "crash_risk", "three_factors"]].notna().all()
+    opening = (study / "results/report.html").read_text("utf-8").partition('id="contents"')[0]
+    assert opening.count('<summary class="claim">') == len(verdicts)
+    assert opening.count('alt="Densities of') == 2
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_table_compiles(study, tmp_path):
     tables = [path.read_text(encoding="utf-8") for path in sorted(study.glob("results/**/*.tex"))]
@@ -135,7 +145,9 @@ def test_newey_west_lags_rerun_only_the_tables_that_use_them(study):
     files = planned(study, density_paper={"newey_west_lags": 4})
     assert {"table9", "table20"} <= exhibits(files)
     assert not exhibits(files) & {"table1", "table5", "table18", "figure1", "ipca/table2"}
-    assert all(re.match("drafts/|estimates/|exhibits$|report$", file) for file in files), files
+    assert all(
+        re.match("drafts/|estimates/|exhibits$|replication$|report$", file) for file in files
+    ), files
 
 
 def test_a_methods_setting_refits_that_method_alone(study):

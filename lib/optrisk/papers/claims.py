@@ -37,7 +37,7 @@ class Results:
         return float(values.item())
 
     def count(self, size: "Size") -> float:
-        return size.papers if self.are_printed else size.read(self)
+        return size.papers if self.are_printed and size.papers else size.read(self)
 
 
 class Size(NamedTuple):
@@ -45,8 +45,15 @@ class Size(NamedTuple):
 
     unit: str
     read: Callable[[Results], float]
-    papers: int
+    papers: int | None  # None if the paper ran no such test.
     least: int = 0
+
+    def share(self, count: float) -> float:
+        return count / self.papers if self.papers else 0.0
+
+    def compared(self, count: float) -> str:
+        ours = f"{count:,.0f} {self.unit}"
+        return f"{ours} against the paper's {self.papers:,}" if self.papers else ours
 
 
 class Need(NamedTuple):
@@ -98,7 +105,7 @@ def at_least(setting: str, least: int) -> Need:
 
 def settings_of(claims: Mapping[str, Claim], config: Mapping[str, Any]) -> dict[str, Any]:
     """The settings on which the verdicts depend, by their dotted names."""
-    settings = {name: config[name] for name in ("source", "as_published")}
+    settings = {name: config[name] for name in ("source", "as_published", "index")}
     for claim in claims.values():
         for need in claim.needs:
             section, name = need.setting.split(".")

@@ -9,30 +9,29 @@ HOLDS, FAILS, UNJUDGED = VERDICTS = "holds", "fails", "cannot be judged"
 FULL_SHARE = 0.8  # Of the paper's sample. From here on, the rule alone decides.
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     verdict: str
     reason: str
     ours: str = ""
 
 
-def judge(claim: Claim, results: Results) -> Verdict:
+def judge(claim: Claim, results: Results) -> Judgement:
     """`results` has every exhibit that the claim reads."""
     for need in claim.needs:
         if not need.is_met(results.settings[need.setting]):
-            return Verdict(UNJUDGED, f"It needs the setting {need.setting} {need.wording}.")
+            return Judgement(UNJUDGED, f"It needs the setting {need.setting} {need.wording}.")
     try:
         counts = {size: results.count(size) for size in claim.sizes}
         finding = claim.find(results)
     except InsufficientData as error:
-        return Verdict(UNJUDGED, str(error))
+        return Judgement(UNJUDGED, str(error))
     for size, count in counts.items():
         if count < size.least:
             reason = f"It needs {size.least:,} {size.unit}, and the sample has {count:,.0f}."
-            return Verdict(UNJUDGED, reason, finding.figures)
-    scarcest = min(counts, key=lambda size: counts[size] / size.papers)
-    sample = f"{counts[scarcest]:,.0f} {scarcest.unit} against the paper's {scarcest.papers:,}"
-    verdict, reason = _weigh(finding, counts[scarcest] / scarcest.papers, sample)
-    return Verdict(verdict, reason, finding.figures)
+            return Judgement(UNJUDGED, reason, finding.figures)
+    scarcest, count = min(counts.items(), key=lambda pair: pair[0].share(pair[1]))
+    verdict, reason = _weigh(finding, scarcest.share(count), scarcest.compared(count))
+    return Judgement(verdict, reason, finding.figures)
 
 
 def _weigh(finding: Finding, share: float, sample: str) -> tuple[str, str]:
@@ -50,4 +49,4 @@ def _weigh(finding: Finding, share: float, sample: str) -> tuple[str, str]:
         return verdict, f"{outcome}, on {sample}."
     if is_clear:
         return verdict, f"{outcome}, by more than chance explains on {sample}."
-    return UNJUDGED, f"{outcome}, but that could be chance on {sample}."
+    return UNJUDGED, f"{outcome}, but chance cannot be ruled out on {sample}."

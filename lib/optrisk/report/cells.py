@@ -19,6 +19,8 @@ class TypesetLine:
     cells: list[str]
     stars: list[int]
     starts_row: bool
+    row: str
+    statistic: str
 
 
 @dataclass
@@ -63,6 +65,8 @@ def _row_lines(records: list[dict], columns: list[str], table: Table) -> list[Ty
             [_cell(record, column, table, position > 0) for column in columns],
             [0] * len(columns),
             position == 0,
+            str(record["row"]),
+            str(record["statistic"]),
         )
         for position, record in enumerate(records)
     ]

@@ -1,9 +1,9 @@
-"""The report: every exhibit on one page that needs no network."""
+"""The report: the verdict and every exhibit, on one page that needs no network."""
 
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,43 +11,58 @@ import jinja2
 import pandas as pd
 import yaml
 
-from optrisk.papers.exhibit import LABELS, Table
-from optrisk.report.cells import lay_out
+from optrisk.papers.exhibit import Table
+from optrisk.papers.verdict import VERDICTS
+from optrisk.report.comparison import compare
 from optrisk.report.files import AS_PUBLISHED, DESCRIPTION
-
-TEMPLATE = Path(__file__).with_name("page.html.jinja")
-PUBLISHED = Path(__file__).with_name("published")
+from optrisk.report.gallery import Picture
+from optrisk.report.printed import printed_table
+from optrisk.report.replication import NO_FINDING
 
 
 def report_page(
+    verdicts: pd.DataFrame,
+    pictures: Sequence[Picture],
     drafts: Mapping[str, Mapping[str, bytes]],
     inventory: Mapping[str, str],
-    places: Mapping[str, tuple[str, str]],
+    places: Mapping[str, tuple[str, str, str]],
     sample: Mapping[str, Table],
     settings: Mapping[str, Any],
     provenance: Mapping[str, str],
 ) -> str:
     """`inventory` gives what each exhibit lacks; `drafts` holds the files of the others.
 
-    `places` gives each one's part of the report and its kind, in order; `sample` is by title.
+    `places` gives each one's part of the report, kind and title, in order; `sample` is by title.
     """
     parts: dict[str, list[dict[str, Any]]] = {}
-    for name, (part, kind) in places.items():
+    for name, (part, kind, title) in places.items():
         digits = re.search(r"([A-Z]?)(\d+)$", name)
-        label = f"{kind} {'.'.join(filter(None, digits.groups()))}" if digits else name
-        label = label[0].upper() + label[1:].replace("_", " ")
-        exhibit = {"name": name, "number": label, "lacks": inventory[name]}
-        if not inventory[name]:
-            exhibit |= _content(name, drafts[name])
-            exhibit["heading"] = f"{label}. " * bool(digits) + exhibit["title"]
+        number = ".".join(filter(None, digits.groups())) if digits else ""
+        exhibit = {"name": name, "number": f"{kind.title()} {number}", "title": title}
+        exhibit |= {"lacks": inventory[name]} if inventory[name] else _content(name, drafts[name])
         parts.setdefault(part, []).append(exhibit)
-    engine = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return engine.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    engine = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    engine.filters["png"] = lambda image: (
+        f"data:image/png;base64,{base64.b64encode(image).decode()}"
+    )
+    engine.filters["minus"] = lambda text: re.sub(r"-(?=\d)", "−", text)
+    return engine.get_template("page.html.jinja").render(
         source=settings["source"],
         simulated=settings["source"] == "simulated",
         as_published=AS_PUBLISHED * settings["as_published"],
         years=settings["years"],
-        sample=[lay_out(table, title) for title, table in sample.items()],
+        papers=[
+            (paper, claims.to_dict("records"), {v: sum(claims["verdict"] == v) for v in VERDICTS})
+            for paper, claims in verdicts.groupby("paper", sort=False)
+        ],
+        no_finding=NO_FINDING,
+        pictures=pictures,
+        sample={title: compare(table, folded=False) for title, table in sample.items()},
         parts=parts.items(),
         provenance=provenance,
         settings=yaml.safe_dump(dict(settings), sort_keys=False, allow_unicode=True),
@@ -56,12 +71,8 @@ def report_page(
 
 def _content(name: str, files: Mapping[str, bytes]) -> dict[str, Any]:
     about = json.loads(files[DESCRIPTION])
-    title = about["title"]
     if "frame" not in about:
-        return about | {"image": base64.b64encode(files[f"{Path(name).name}.png"]).decode()}
-    layout = lay_out(Table(pd.DataFrame(about["frame"]), about["notes"], about["formats"]), title)
-    printed = PUBLISHED / f"{name}.csv"
-    if printed.exists():
-        frame = pd.read_csv(printed, dtype=dict.fromkeys(LABELS, str))
-        about["printed"] = lay_out(Table(frame, formats=about["formats"]), title)
-    return about | {"layout": layout, "notes": layout.notes}
+        return about | {"image": files[f"{Path(name).name}.png"]}
+    table = Table(pd.DataFrame(about["frame"]), about["notes"], about["formats"])
+    comparison = compare(table, printed_table(name))
+    return about | {"table": comparison, "notes": comparison.layout.notes}

@@ -12,7 +12,11 @@ PUBLISHED = Path(__file__).with_name("published")
 
 def read_numbers(file: Path | IO[bytes]) -> pd.DataFrame:
     """An exhibit's CSV. Labels stay text, even a stock called NA or 7203."""
-    return pd.read_csv(file, converters=dict.fromkeys([*LABELS, "heading", "underlying"], str))
+    labels = [*LABELS, "underlying"]
+    numbers = pd.read_csv(
+        file, dtype=dict.fromkeys(labels, str), keep_default_na=False, na_values=""
+    )
+    return numbers.fillna(dict.fromkeys(labels, ""))
 
 
 def printed_table(name: str) -> pd.DataFrame | None:

@@ -10,12 +10,13 @@ import pandas as pd
 
 from optrisk.papers.claims import Claim, Results
 from optrisk.papers.replicated import CLAIMS, PAPERS
-from optrisk.papers.verdict import UNJUDGED, Verdict, judge
+from optrisk.papers.verdict import FAILS, UNJUDGED, Judgement, judge
 from optrisk.report.files import DESCRIPTION
 from optrisk.report.printed import printed_table, read_numbers
 
 NO_FINDING = "On simulated data, so this is no finding about the paper."
 OWN_SIMULATION = "On our version of the paper's own simulation."
+OUR_CHOICES = "This run mends some of the paper's choices; as_published: true restores them."
 NOT_ESTIMATED = "Not estimated:"  # How a table's note starts if the table may lack a row.
 
 
@@ -23,23 +24,22 @@ def replication(
     drafts: Mapping[str, Mapping[str, bytes]], lacks: Mapping[str, str], settings: Mapping[str, Any]
 ) -> pd.DataFrame:
     """`drafts` holds the files of the built exhibits, and `lacks` says why the others are not."""
-    results, rows = results_of(drafts, settings), []
+    results, printed, rows = results_of(drafts, settings), printed_results(), []
     for paper, claims in PAPERS.items():
         for name, claim in claims.items():
             verdict = _verdict(claim, results, lacks)
             source = "simulated" if claim.own_simulation else settings["source"]
-            caveat = OWN_SIMULATION if claim.own_simulation else NO_FINDING
             rows.append(
                 {
                     "paper": paper,
                     "claim": name,
                     "statement": claim.statement,
                     "place": claim.place,
-                    "printed": claim.printed or claim.find(printed_results()).figures,
+                    "printed": claim.printed or claim.find(printed).figures,
                     "ours": verdict.ours,
                     "rule": claim.rule,
                     "verdict": verdict.verdict,
-                    "reason": f"{caveat} " * (source == "simulated") + verdict.reason,
+                    "reason": _reason(claim, verdict, settings),
                     "exhibit": claim.exhibits[0],
                     "source": source + ", as published" * settings["as_published"],
                 }
@@ -62,8 +62,17 @@ def results_of(drafts: Mapping[str, Mapping[str, bytes]], settings: Mapping[str,
     return Results(frames, settings, printed_results(), incomplete)
 
 
-def _verdict(claim: Claim, results: Results, lacks: Mapping[str, str]) -> Verdict:
+def _reason(claim: Claim, verdict: Judgement, settings: Mapping[str, Any]) -> str:
+    if claim.own_simulation:
+        return f"{OWN_SIMULATION} {verdict.reason}"
+    if settings["source"] == "simulated":
+        return f"{NO_FINDING} {verdict.reason}"
+    may_be_ours = verdict.verdict == FAILS and not settings["as_published"]
+    return verdict.reason + f" {OUR_CHOICES}" * may_be_ours
+
+
+def _verdict(claim: Claim, results: Results, lacks: Mapping[str, str]) -> Judgement:
     for name in claim.exhibits:
         if name not in results.frames:
-            return Verdict(UNJUDGED, f"It reads {name}, which is not built. {lacks[name]}")
+            return Judgement(UNJUDGED, f"It reads {name}, which is not built. {lacks[name]}")
     return judge(claim, results)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from optrisk.density.registry import label_of
+from optrisk.density.registry import label_of, variants_beside
 from optrisk.errors import InsufficientData
 from optrisk.papers.claims import Claim, Finding, Results, Size, counted, equals, includes
 from optrisk.papers.density.measures import MOMENT_PREDICTORS, TAIL_MEASURES
@@ -15,10 +15,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RIVALS = ["spline", "gev", "svi"]
-LITERAL_RIVALS = ["spline_literal", "gev_literal", "svi"]
+PAPERS_RECIPES = ["cgp_published", "spline_literal", "gev_literal", "svi"]
 DECILES = [f"q{level}" for level in range(10, 100, 10)]
-DIVERGENCES = {"l2": "L²", "kl": "KL", "js": "JS", "wasserstein": "W", "hellinger": "H"}
+DIVERGENCES = ["l2", "kl", "js", "wasserstein", "hellinger"]
 KERNEL_TOLERANCE = 1.25
+VARIANT_PANEL, FULL = (
+    "All, in June and December",
+    "A: Full sample",
+)  # Panels of accuracy and Table 23.
 SMOOTHED = (
     "Only our Constant or GEV does better, and they smooth the quotes, which the paper's do not. "
     "Set as_published: true to compare with the paper's."
@@ -27,7 +31,7 @@ SMOOTHED = (
 
 def _lead(results: Results, method: str, margin: float, error: float) -> Gap:
     """CGP's margin over a rival."""
-    is_the_papers = results.settings["as_published"] or method in LITERAL_RIVALS
+    is_the_papers = results.settings["as_published"] or method in PAPERS_RECIPES
     return Gap(margin, error, "" if is_the_papers else SMOOTHED)
 
 
@@ -52,44 +56,48 @@ def _effects(
     return f"t = {figures}", [effect for _, effect in tests.values()]
 
 
-def _wins(losses: "pd.DataFrame", rivals: Sequence[str]) -> int:
-    """The rows in which CGP has the least loss. A method without a loss fitted nothing there."""
+def _wins(losses: "pd.DataFrame", method: str, *rivals: str) -> int:
+    """The rows in which `method` has the least loss. One without a loss fitted nothing there."""
     losses = losses.fillna(math.inf)
-    return int((losses["cgp"] < losses[list(rivals)].min(axis=1)).sum())
+    return int((losses[method] < losses[list(rivals)].min(axis=1)).sum())
 
 
-def _heston(results: Results, figure: str, losses: Mapping[str, list[str]]) -> Finding:
-    """`losses` names sets of columns, over each of which a mean is taken."""
+def _heston(results: Results, figure: str, losses: Sequence[list[str]]) -> Finding:
+    """Each loss is the mean of some columns."""
     noisy = results.frames[figure].query("noise > 0").set_index(["size", "noise", "method"])
-    means = {label: noisy[columns].mean(axis=1).unstack() for label, columns in losses.items()}
-    cells, as_published = len(noisy.index.droplevel("method").unique()), _as_published(results)
+    means = [noisy[columns].mean(axis=1).unstack() for columns in losses]
+    cells, ours = len(means[0]), ["cgp", *RIVALS]
 
-    def wins(rivals: Sequence[str]) -> str:
-        return ", ".join(f"{_wins(mean, rivals)} {label}".strip() for label, mean in means.items())
+    def wins(methods: Sequence[str]) -> str:
+        counts = [_wins(mean, *methods) for mean in means]
+        return " to ".join(map(str, sorted({min(counts), max(counts)})))
 
-    papers = RIVALS if as_published else LITERAL_RIVALS
-    figures = f"Best in {wins(papers)} of {cells} noisy cells"
-    figures += "" if as_published else f"; with our smoothed Constant and GEV, in {wins(RIVALS)}"
-    return Finding(figures, [Gap(_wins(mean, papers) - cells / 2) for mean in means.values()])
-
-
-def _as_published(results: Results) -> bool:
-    return results.settings["as_published"]
+    papers = ours if results.settings["as_published"] else PAPERS_RECIPES
+    figures = f"Best in {wins(papers)} of {cells} noisy cells; without SVI, in {wins(papers[:-1])}"
+    if papers is not ours:
+        figures += f". Our CGP against our smoothed rivals: in {wins(ours)}"
+    return Finding(figures, [Gap(_wins(mean, *papers) - cells / 2) for mean in means])
 
 
 def heston_quantiles(results: Results) -> Finding:
-    return _heston(results, "figure1", {"": DECILES})
+    return _heston(results, "figure1", [DECILES])
 
 
 def heston_divergences(results: Results) -> Finding:
-    losses = {f"({label})": [column] for column, label in DIVERGENCES.items()}
-    return _heston(results, "figure2", losses)
+    return _heston(results, "figure2", [[divergence] for divergence in DIVERGENCES])
+
+
+def _accuracy(results: Results, row: str, statistic: str, method: str) -> float:
+    """From the panel that has both kernels."""
+    apart = variants_beside(results.settings["density.methods"], results.settings["as_published"])
+    panel = VARIANT_PANEL if {"cgp_published", "cgp_matern"} & set(apart) else "Stocks"
+    return results.cell("accuracy", row, statistic, label_of(method), panel)
 
 
 def kernel_choice(results: Results) -> Finding:
+    published = "cgp" if results.settings["as_published"] else "cgp_published"
     squared, matern = (
-        results.cell("accuracy", "Deciles error", "mean", label, "Stocks")
-        for label in ("CGP" if _as_published(results) else "CGP, as published", "CGP, Matérn")
+        _accuracy(results, "Deciles error", "mean", method) for method in (published, "cgp_matern")
     )
     # Absolute errors vary by about their mean, so the log of their mean has an error of 1/√n.
     error = math.sqrt(2 / results.count(CHAINS))
@@ -101,8 +109,10 @@ def kernel_choice(results: Results) -> Finding:
 
 def _stock_pits(results: Results) -> "pd.DataFrame":
     """The PITs of the stocks that Figure 3 shows for all four methods."""
-    pits = results.frames["figure3"].query("heading != 'Index'")
-    pits = pits[pits["method"].isin(["cgp", *RIVALS])]
+    pits = results.frames["figure3"]
+    pits = pits[
+        pits["method"].isin(["cgp", *RIVALS]) & (pits["underlying"] != results.settings["index"])
+    ]
     pits = pits[pits.groupby("underlying")["method"].transform("nunique") > len(RIVALS)]
     if pits.empty:
         raise InsufficientData("figure3 shows no stock with densities by all four methods.")
@@ -113,7 +123,8 @@ def calibration(results: Results) -> Finding:
     pits = _stock_pits(results)
     distance = (pits["ecdf"] - pits["pit"]).abs()
     gaps = distance.groupby([pits["underlying"], pits["method"]]).mean().unstack()
-    wins, error = {rival: _wins(gaps, [rival]) for rival in RIVALS}, share_error(0.5, len(gaps))
+    wins = {rival: _wins(gaps, "cgp", rival) for rival in RIVALS}
+    error = share_error(0.5, len(gaps))
     counts = ", ".join(f"{label_of(rival)} for {count}" for rival, count in wins.items())
     return Finding(
         f"Of {len(gaps)} stocks, closer than {counts}",
@@ -141,35 +152,32 @@ def panel_quantile(results: Results) -> Finding:
     return Finding(figures, [replace(effect, printed_score=0.0) for effect in effects])
 
 
+def _forecast_r1(results: Results, method: str, panel: str) -> tuple[float, float]:
+    """The mean over stocks and its standard error, for which the printed table has gaps."""
+    where = "share", f"{label_of(method)}: Out-of-sample", panel
+    deviation = math.inf if results.are_printed else results.cell("table5", "Std", *where)
+    error = deviation / math.sqrt(results.count(FORECAST_FIRMS))
+    return results.cell("table5", "Mean", *where), error
+
+
 def best_forecasts(results: Results) -> Finding:
     figures, gaps = [], []
     for letter, measure in zip("ABC", TAIL_MEASURES.values(), strict=True):
-        panel = f"{letter}: Implied {measure}"
-        columns = {method: f"{label_of(method)}: Out-of-sample" for method in ["cgp", *RIVALS]}
-        means = {m: results.cell("table5", "Mean", "share", c, panel) for m, c in columns.items()}
-        figures.append(
-            f"{measure} {means['cgp']:.2%} against {max(map(means.__getitem__, RIVALS)):.2%}"
+        (cgp, cgp_error), *others = (
+            _forecast_r1(results, method, f"{letter}: Implied {measure}")
+            for method in ["cgp", *RIVALS]
         )
-        for rival in RIVALS:
-            deviations = (
-                0.0
-                if results.are_printed
-                else results.cell("table5", "Std", "share", columns[m], panel)
-                for m in ("cgp", rival)
-            )
-            error = math.hypot(*deviations) / math.sqrt(results.count(FORECAST_FIRMS))
-            gaps.append(_lead(results, rival, means["cgp"] - means[rival], error))
+        figures.append(f"{measure} {cgp:.2%} against {max(others)[0]:.2%}")
+        for rival, (r1, error) in zip(RIVALS, others, strict=True):
+            gaps.append(_lead(results, rival, cgp - r1, math.hypot(cgp_error, error)))
     return Finding(f"R¹ of {', '.join(figures)}", gaps)
 
 
 def crash_risk(results: Results) -> Finding:
     cells = {
-        label: (exhibit, "Implied VaR", column)
+        f"for {crash}{controls}": (exhibit, "Implied VaR", column)
         for crash, exhibit in {"NCSKEW": "table9", "DUVOL": "table12"}.items()
-        for label, column in {
-            f"for {crash}": "Option",
-            f"for {crash} with controls": "Idiosyn*",
-        }.items()
+        for controls, column in {"": "Option", " with controls": "Idiosyn*"}.items()
     }
     return Finding(*_effects(results, cells, sign=-1, level=0.05))
 
@@ -205,11 +213,9 @@ def earnings_returns(results: Results) -> Finding:
     return Finding(*_effects(results, cells, sign=1, level=0.05))
 
 
-FULL = "A: Full sample"
 DRAWS = Size("draws", lambda results: results.frames["figure1"]["draws"].min(), 100)
-# The paper's samples are of its empirical sections; it has no test against known densities.
-CHAINS = counted(
-    "chains", 61_089, "accuracy", "Chains compared", "count", "CGP", "Stocks", least=100
+CHAINS = Size(
+    "chains", lambda results: _accuracy(results, "Chains compared", "count", "cgp"), None, 100
 )
 PIT_STOCKS = Size("stocks", lambda results: _stock_pits(results)["underlying"].nunique(), 16, 10)
 PIT_MONTHS = Size(
@@ -248,23 +254,23 @@ HESTON = [
 
 CLAIMS = {
     "heston_quantiles": Claim(
-        "CGP recovers the quantiles of a known density best from noisy prices.",
+        "The constrained Gaussian process (CGP) best recovers quantiles from noisy prices.",
         "Sec. 3, Figure 1",
-        "In over half of the cells with noise, CGP's mean decile error is below those of SVI and "
-        "the literal Constant and GEV.",
+        "With every method as published, CGP's mean decile error is below those of Constant, GEV "
+        "and SVI in over half of the cells with noise.",
         heston_quantiles, ["figure1"], [DRAWS], HESTON,
         printed="Closest, above all with few and noisy prices", own_simulation=True),
     "heston_divergences": Claim(
-        "CGP is closest to that density by every divergence.",
+        "CGP is closest to the true density by every divergence.",
         "Sec. 3, Figure 2",
-        "For each of the five divergences, CGP's is below those of SVI and the literal Constant "
-        "and GEV in over half of the cells with noise.",
+        "With every method as published, each of CGP's five divergences is below those of "
+        "Constant, GEV and SVI in over half of the cells with noise.",
         heston_divergences, ["figure2", "figure1"], [DRAWS], HESTON,
         printed="Smallest by all five", own_simulation=True),
     "kernel_choice": Claim(
         "The choice of kernel does not matter.",
         "Sec. 2.1",
-        "Against the stocks' true densities, the larger of the mean decile errors with the "
+        "Against the true densities, the larger of the mean decile errors with the "
         f"paper's kernel and Matérn's is under {KERNEL_TOLERANCE} times the smaller.",
         kernel_choice, ["accuracy"], [CHAINS], [WITH_CGP],
         printed="Robust to the kernel; no figure is given"),
@@ -301,7 +307,8 @@ CLAIMS = {
     "skewness_portfolio": Claim(
         "Buying high and selling low CGP skewness earns a return.",
         "Sec. 5.4.1, Table 19",
-        "The High-Low portfolio's mean return is positive and significant at 5%.",
+        "The High-Low portfolio's mean return is positive and significant at 5%. Our t is "
+        "Newey and West's, and the paper's is plain.",
         skewness_portfolio, ["table19", "table20"], [FIRM_MONTHS, MONTHS], [WITH_CGP]),
     "best_portfolios": Claim(
         "CGP's portfolios have higher Sharpe ratios than the best rival's.",

@@ -56,6 +56,9 @@ def beats_pca(results: Results) -> Finding:
     panel = "Panel C: Principal Components Analysis"
     ipca, pca = _fit(results, 3), results.cell("ipca/table5", "R² total", "R²", "K=3", panel)
     figures = f"Total R² {ipca:.1%} against {pca:.1%}"
+    if not results.are_printed:
+        filled = results.cell("ipca/table5", "R² total, zero-filled", "R²", "K=3", panel)
+        figures += f"; {filled:.1%} if PCA takes missing returns for zeros"
     return Finding(figures, [_exceeds(ipca, pca, results.count(MONTHS))])
 
 
@@ -87,7 +90,7 @@ def tangency_alpha(results: Results) -> Finding:
     )
     sharpes = of(results, "estimate", "Sharpe")
     return Finding(
-        f"t = {ts[0]:.2f} and {ts[1]:.2f}, at Sharpe ratios of {sharpes[0]:.2f} and {sharpes[1]:.2f}",
+        f"t = {ts[0]:.2f} and {ts[1]:.2f}; Sharpe ratios {sharpes[0]:.2f} and {sharpes[1]:.2f}",
         [Effect(t, 0.05, printed_t) for t, printed_t in zip(ts, printed, strict=True)],
     )
 
@@ -160,7 +163,8 @@ CLAIMS = {
     "beats_pca": Claim(
         "IPCA explains individual options better than static PCA does.",
         "Sec. 4.2.1, Table 5",
-        "With three factors, IPCA's total R² for individual options exceeds PCA's.",
+        "With three factors, IPCA's total R² for individual options exceeds that of PCA by "
+        "alternating least squares.",
         beats_pca, _tables(5), [MONTHS], [UP_TO_THREE]),
     "smaller_alphas": Claim(
         "IPCA's alphas are less than half those of the best observable model.",
