@@ -39,12 +39,13 @@ def simulate(
     alpha: float = 0.0,
     loading: float = 0.0,
     noise: float = 0.5,
+    characteristics: int = 8,
 ) -> Simulated:
     """A panel with `assets` rows a period on average, in which the first factor has variance one.
 
     The tested characteristic has `alpha` and, on every factor, `loading`; no other has an alpha.
 
-    - balanced: normal characteristics, factors and errors.
+    - balanced: so many normal `characteristics`, with the constant; normal factors and errors.
     - unbalanced: the same, while the number of assets grows fourfold.
     - greeks: as many assets, with 15 ranked option characteristics. Volatility is persistent,
       factors and errors are skewed, and errors grow with vega.
@@ -59,7 +60,7 @@ def simulate(
         shocks = _skewed(generator, (periods, factors)) * volatility[:, None]
         errors = _skewed(generator, len(period)) * volatility[period] * (1 + table["vega"])
     else:
-        names, tested = [f"z{i}" for i in range(1, 8)], "z1"
+        names, tested = [f"z{i}" for i in range(1, characteristics)], "z1"
         table = pd.DataFrame(generator.normal(0, 0.3, (len(period), len(names))), columns=names)
         shocks = generator.standard_normal((periods, factors))
         errors = generator.standard_normal(len(period))
