@@ -36,12 +36,15 @@ class Curvature:
         shape = (self._products.shape[1], residuals.shape[1])
         root = self._inverse_root()
         covariance = (root.T @ root).reshape(*shape, *shape)
-        variances, axes = np.linalg.eigh(np.tensordot(self._products, covariance, ((1, 2), (0, 2))))
-        roots = axes * np.sqrt(np.maximum(variances, 0.0))[:, None, :]
-        leverages, axes = np.linalg.eigh(roots.mT @ self._unexplained @ roots)
-        directions = roots @ axes
-        pull = np.vecmat(residuals, directions) / (1 - np.minimum(leverages, _MAX_LEVERAGE))
-        return residuals + np.matvec(self._unexplained @ directions, pull)
+        variances = np.tensordot(self._products, covariance, ((1, 2), (0, 2)))
+        hats, left_out = self._unexplained @ variances, np.empty_like(residuals)
+        # The sum of the squared leverages spares most periods the search for the largest.
+        low = np.sum(hats * hats.mT, axis=(1, 2)) < _MAX_LEVERAGE**2
+        left_out[low] = np.linalg.solve(np.eye(shape[1]) - hats[low], residuals[low, :, None])[
+            ..., 0
+        ]
+        left_out[~low] = _capped(self._unexplained[~low], variances[~low], residuals[~low])
+        return left_out
 
     def inverse_hessian(self, residuals: Floats) -> Floats:
         """The inverse of the Hessian averaged over the residuals' signs, kept positive definite.
@@ -60,6 +63,16 @@ class Curvature:
         """R with R'R = the inverse of the information."""
         sizes, axes = np.linalg.eigh(self.information)
         return axes.T / np.sqrt(np.maximum(sizes, RIDGE))[:, None]
+
+
+def _capped(unexplained: Floats, variances: Floats, residuals: Floats) -> Floats:
+    """(I - U_t V_t)⁻¹ e_t, with no leverage above the limit."""
+    sizes, axes = np.linalg.eigh(variances)
+    roots = axes * np.sqrt(np.maximum(sizes, 0.0))[:, None, :]
+    leverages, axes = np.linalg.eigh(roots.mT @ unexplained @ roots)
+    directions = roots @ axes
+    pull = np.vecmat(residuals, directions) / (1 - np.minimum(leverages, _MAX_LEVERAGE))
+    return residuals + np.matvec(unexplained @ directions, pull)
 
 
 def _outer(vectors: Floats) -> Floats:

@@ -24,6 +24,14 @@ _MAX_DRIFT = 1.0  # The squared distance from the start at which the caller must
 _MAX_TRIALS = 30
 
 
+@kernel
+def aligned(size: int) -> Floats:
+    """An empty array that starts on a cache line. Vectors that straddle two load half as fast."""
+    room = np.empty(size + 7)
+    start = -(np.int64(room.ctypes.data) // 8) % 8
+    return room[start : start + size]
+
+
 @kernel(fastmath=_FAST)
 def _combine(out: Floats, weights: Floats, rows: Floats) -> None:
     """out = weights @ rows, five rows a pass to spare loads and stores."""
@@ -38,6 +46,40 @@ def _combine(out: Floats, weights: Floats, rows: Floats) -> None:
         weight = weights[j]
         for t in range(len(out)):
             out[t] = (out[t] if j else 0.0) + weight * rows[j, t]
+
+
+@kernel(fastmath=_FAST)
+def _multiply(out: Floats, weights: Floats, rows: Floats) -> None:
+    """out = weights @ rows, for two rows of `out` at once, so that each load serves both."""
+    count, size = weights.shape
+    whole = size - size % 5
+    for k in range(0, count - 1, 2):
+        upper, lower = out[k], out[k + 1]
+        for j in range(0, whole, 5):
+            u0, u1, u2, u3, u4 = _five(weights, k, j)
+            v0, v1, v2, v3, v4 = _five(weights, k + 1, j)
+            for t in range(len(upper)):
+                r0, r1, r2 = rows[j, t], rows[j + 1, t], rows[j + 2, t]
+                r3, r4 = rows[j + 3, t], rows[j + 4, t]
+                upper[t] = (
+                    (upper[t] if j else 0.0) + u0 * r0 + u1 * r1 + u2 * r2 + u3 * r3 + u4 * r4
+                )
+                lower[t] = (
+                    (lower[t] if j else 0.0) + v0 * r0 + v1 * r1 + v2 * r2 + v3 * r3 + v4 * r4
+                )
+        for j in range(whole, size):
+            u, v = weights[k, j], weights[k + 1, j]
+            for t in range(len(upper)):
+                row = rows[j, t]
+                upper[t] = (upper[t] if j else 0.0) + u * row
+                lower[t] = (lower[t] if j else 0.0) + v * row
+    if count % 2:
+        _combine(out[count - 1], weights[count - 1], rows)
+
+
+@kernel
+def _five(values: Floats, k: int, j: int) -> tuple[float, float, float, float, float]:
+    return values[k, j], values[k, j + 1], values[k, j + 2], values[k, j + 3], values[k, j + 4]
 
 
 @kernel(fastmath=_FAST)
@@ -56,7 +98,7 @@ def _copy(out: Floats, values: Floats) -> None:
 def _solve_factors(normal: Floats, series: Floats, latent: int, work: Floats) -> None:
     """Solve (Γ'A_tΓ h_t)[k] = (Γ'b_t)[k] for the latent rows k of `series`, by elimination.
 
-    `normal` holds the upper triangle of Γ'A_tΓ, and those rows arrive holding Γ'b_t. A factor
+    `normal` holds those rows of Γ'A_tΓ, and they arrive in `series` holding Γ'b_t. A factor
     that a period does not determine, as in the padding of the last block, is set to zero.
     """
     columns, width = series.shape
@@ -87,28 +129,26 @@ def objective(
     """Return S(Γ); store f_t in `series` and dS/dΓ' = -Σ_t h_t (b_t - A_t Γ h_t)' in `gradient`."""
     columns, size = loadings.shape
     width = moments.shape[2]
-    weighted = np.empty((columns, size, width))  # A_t Γ
-    normal = np.empty((columns, columns, width))
-    work = np.empty((columns + 1, width))
-    projected = np.empty((columns, width))  # Γ'b_t
+    weighted = aligned(size * columns * width).reshape(size, columns, width)  # A_t Γ
+    normal = aligned(latent * columns * width).reshape(latent, columns, width)
+    work = aligned((columns + 1) * width).reshape(columns + 1, width)
+    projected = aligned(columns * width).reshape(columns, width)  # Γ'b_t
     explained = 0.0
     for block in range(len(grams)):
         factors = series[block]
         for i in range(size):
-            for k in range(columns):
-                _combine(weighted[k, i], loadings[k], grams[block, i])
-        for k in range(columns):
-            _combine(projected[k], loadings[k], moments[block])
+            _multiply(weighted[i], loadings, grams[block, i])
+        _multiply(projected, loadings, moments[block])
+        flat = columns * width
+        _multiply(normal.reshape(latent, flat), loadings[:latent], weighted.reshape(size, flat))
         for k in range(latent):
             _copy(factors[k], projected[k])
-            for column in range(k, columns):
-                _combine(normal[k, column], loadings[k], weighted[column])
         _solve_factors(normal, factors, latent, work)
         residual = work[0]
         for i in range(size):
             _copy(residual, moments[block, i])
             for k in range(columns):
-                _subtract_product(residual, weighted[k, i], factors[k])
+                _subtract_product(residual, weighted[i, k], factors[k])
             for k in range(columns):
                 score = dot(residual, factors[k])
                 gradient[k, i] = (gradient[k, i] if block else 0.0) - score

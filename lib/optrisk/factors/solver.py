@@ -101,7 +101,7 @@ class Problem:
         Without `inverse`, the first inverse Hessian is (Σ w_t h_t h_t')⁻¹ ⊗ I, which would make
         the first step that of alternating least squares if A_t were the same in every period.
         """
-        series = self._series.copy()
+        series = _aligned(self._series)
         data = (self._grams, blocks, series, self.latent)
         loadings = start.T.copy()
         remaining = self.search.max_iterations
@@ -125,7 +125,7 @@ class Problem:
 
     def series(self, gamma: Floats, moments: Floats) -> Floats:
         """h_t in standard coordinates."""
-        series, loadings = self._series.copy(), gamma.T.copy()
+        series, loadings = _aligned(self._series), gamma.T.copy()
         data = (self._grams, in_blocks(moments), series, self.latent)
         kernels.objective(*data, loadings, np.empty_like(loadings))
         return self._by_period(series)
@@ -236,4 +236,11 @@ def in_blocks(values: Floats) -> Floats:
     width = -(-len(values) // (blocks * _LANES)) * _LANES
     padded = np.zeros((blocks * width, *values.shape[1:]))
     padded[: len(values)] = values
-    return np.moveaxis(padded.reshape(blocks, width, *values.shape[1:]), 1, -1).copy()
+    by_block = padded.reshape(blocks, width, *values.shape[1:])
+    return _aligned(by_block.transpose(0, *range(2, by_block.ndim), 1))
+
+
+def _aligned(values: Floats) -> Floats:
+    copy = kernels.aligned(values.size).reshape(values.shape)
+    copy[...] = values
+    return copy
