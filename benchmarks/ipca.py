@@ -105,7 +105,7 @@ def compare(
     def seconds_a_draw(ours, theirs) -> tuple[float, float]:
         for peer in peers.values():
             peer.max_iter = PEER_DRAW_ITERATIONS
-        return cpu_seconds(ours, 1) / DRAWS, cpu_seconds(theirs, 1) / PEER_DRAWS
+        return cpu_seconds(ours, 2) / DRAWS, cpu_seconds(theirs, 2) / PEER_DRAWS
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         # The least of several calls, so that neither side pays for compilation.
@@ -124,7 +124,7 @@ def compare(
             ),
         }
         seconds["IPCA alpha test, a draw of the package's scheme"] = (
-            cpu_seconds(lambda: fits[True].test_alpha(DRAWS, scheme="package"), 1) / DRAWS,
+            cpu_seconds(lambda: fits[True].test_alpha(DRAWS, scheme="package"), 2) / DRAWS,
             seconds["IPCA alpha test, a draw"][1],
         )
     for stage, (ours, theirs) in seconds.items():

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ks_2samp
 from statsmodels.datasets import grunfeld
 
 from benchmarks.studies.ipca_panels import simulate
+from benchmarks.studies.ipca_test_sizes import with_observable
 from optrisk.factors import fit_ipca
 
 ipca = pytest.importorskip("ipca")
@@ -94,3 +96,24 @@ def test_the_package_scheme_draws_as_the_package_does():
     theirs = [ipca.ipca._BS_Walpha_sub(peer, seed, residuals) for seed in range(150)]
     assert ks_2samp(fit.test_alpha(scheme="package").draws, theirs).pvalue > 0.05
     assert ks_2samp(fit.test_alpha(scheme="wild").draws, theirs).pvalue < 0.001
+
+
+def test_predictions_for_new_rows():
+    panel = simulate("unbalanced", 0, periods=20, assets=40, alpha=0.3)
+    fit, peer = both_fits(panel.frame, panel.characteristics, 2, intercept=True)
+    new = simulate("balanced", 1, periods=2, assets=10).frame.sort_values(["asset", "period"])
+    rows, keys = new[panel.characteristics], new[["asset", "period"]].to_numpy(copy=True)
+    expected = peer.predict(rows.to_numpy(), keys, mean_factor=True)
+    np.testing.assert_allclose(fit.predict(rows), expected, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_the_packages_test_of_an_observable_factor():
+    panel, observable = with_observable("balanced", 0, 0.5, 0.0, periods=20)
+    fit, peer = both_fits(panel.frame, panel.characteristics, 3, observable=observable)
+    test = fit.test_observable(draws=1000, scheme="package")
+    assert test.statistic == pytest.approx(peer.Gamma[:, -1] @ peer.Gamma[:, -1], rel=1e-5)
+    peer.iter_tol, peer.max_iter = 1e-4, 100
+    residuals = peer.Q - np.einsum("ijt,jk,kt->it", peer.W, peer.Gamma, peer.Factors)
+    theirs = [ipca.ipca._BS_Wdelta_sub(peer, number, residuals) for number in range(150)]
+    assert ks_2samp(test.draws, theirs).pvalue > 0.01

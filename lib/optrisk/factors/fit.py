@@ -8,7 +8,14 @@ import pandas as pd
 
 from optrisk.arrays import Floats
 from optrisk.errors import InputError, InsufficientData
-from optrisk.factors.bootstrap import BootstrapTest, Plan, Scheme, alpha_test, characteristic_test
+from optrisk.factors.bootstrap import (
+    BootstrapTest,
+    Plan,
+    Scheme,
+    alpha_test,
+    characteristic_test,
+    observable_test,
+)
 from optrisk.factors.panel import (
     ReducedPanel,
     as_reduced,
@@ -140,6 +147,20 @@ class IpcaFit(Performance):
             raise InputError("The alpha test needs a fit with intercept=True.")
         return alpha_test(self.sample, self.gamma, self.search, Plan(draws, seed, scheme, jobs))
 
+    def test_observable(
+        self,
+        names: str | Sequence[str] | None = None,
+        draws: int = 1000,
+        seed: int = 0,
+        *,
+        scheme: Scheme = "wild",
+        jobs: int = 1,
+    ) -> BootstrapTest:
+        """Test that the named observable factors, by default all, add nothing to the rest."""
+        chosen = self.sample.observable_names if names is None else _as_list(names)
+        plan = Plan(draws, seed, scheme, jobs)
+        return observable_test(self.sample, self.gamma, chosen, self.search, plan)
+
     def test_characteristic(
         self,
         names: str | Sequence[str],
@@ -211,8 +232,9 @@ class IpcaFit(Performance):
             ALPHA in gamma,
             saved[observable].reindex(panel.periods),
         )
-        columns = sample.factor_names + [ALPHA] * sample.intercept
-        fit = cls.from_gamma(sample, gamma[columns].to_numpy(dtype=np.float64), Search())
+        fit = cls.from_gamma(
+            sample, gamma[sample.column_names].to_numpy(dtype=np.float64), Search()
+        )
         rebuilt, stored = fit.factors[latent], saved[latent].reindex(fit.periods)
         if len(saved) != len(rebuilt) or not (
             (rebuilt - stored).abs() <= 1e-6 * rebuilt.abs().max()

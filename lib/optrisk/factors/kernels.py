@@ -16,6 +16,7 @@ from optrisk.numerics.compiled import kernel
 from optrisk.numerics.linear_algebra import dot
 
 CONVERGED, UNFINISHED = 0, 1
+UNKNOWN = np.empty((0, 0, 0, 0))
 
 _FAST = {"reassoc", "contract", "nsz"}
 _SINGULAR = 1e-12  # A pivot this small beside its diagonal entry is rounding error.
@@ -124,9 +125,18 @@ def _solve_factors(normal: Floats, series: Floats, latent: int, work: Floats) ->
 
 @kernel
 def objective(
-    grams: Floats, moments: Floats, series: Floats, latent: int, loadings: Floats, gradient: Floats
+    grams: Floats,
+    moments: Floats,
+    series: Floats,
+    latent: int,
+    loadings: Floats,
+    products: Floats,
+    gradient: Floats,
 ) -> float:
-    """Return S(Γ); store f_t in `series` and dS/dΓ' = -Σ_t h_t (b_t - A_t Γ h_t)' in `gradient`."""
+    """Return S(Γ); store f_t in `series` and dS/dΓ' = -Σ_t h_t (b_t - A_t Γ h_t)' in `gradient`.
+
+    `products` is `UNKNOWN`, or holds A_t Γ, which is half the work.
+    """
     columns, size = loadings.shape
     width = moments.shape[2]
     weighted = aligned(size * columns * width).reshape(size, columns, width)  # A_t Γ
@@ -136,8 +146,11 @@ def objective(
     explained = 0.0
     for block in range(len(grams)):
         factors = series[block]
-        for i in range(size):
-            _multiply(weighted[i], loadings, grams[block, i])
+        if len(products):
+            weighted = products[block]
+        else:
+            for i in range(size):
+                _multiply(weighted[i], loadings, grams[block, i])
         _multiply(projected, loadings, moments[block])
         flat = columns * width
         _multiply(normal.reshape(latent, flat), loadings[:latent], weighted.reshape(size, flat))
@@ -182,6 +195,7 @@ def minimise(
     series: Floats,
     latent: int,
     loadings: Floats,
+    products: Floats,
     inverse: Floats,
     tolerance: float,
     max_steps: int,
@@ -199,7 +213,7 @@ def minimise(
     gradient, trial_gradient = slopes.reshape(count), trial_slopes.reshape(count)
     ascent, step, change, start = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
     _copy(start, point)
-    value = objective(grams, moments, series, latent, loadings, slopes)
+    value = objective(grams, moments, series, latent, loadings, products, slopes)
     for steps in range(1, max_steps + 1):
         _combine(ascent, gradient, inverse)
         largest = 0.0
@@ -217,7 +231,9 @@ def minimise(
         for _ in range(_MAX_TRIALS):
             for i in range(count):
                 trial[i] = point[i] - length * ascent[i]
-            trial_value = objective(grams, moments, series, latent, trial_loadings, trial_slopes)
+            trial_value = objective(
+                grams, moments, series, latent, trial_loadings, products[:0], trial_slopes
+            )
             if not trial_value <= value - 1e-4 * length * descent + _ROUNDING * abs(value):
                 long = length
             elif dot(ascent, trial_gradient) > 0.9 * descent:
@@ -239,3 +255,44 @@ def minimise(
             return UNFINISHED, value, steps
         _update_inverse(inverse, step, change)
     return UNFINISHED, value, max_steps
+
+
+@kernel
+def minimise_each(
+    grams: Floats,
+    draws: Floats,
+    series: Floats,
+    latent: int,
+    loadings: Floats,
+    products: Floats,
+    inverse: Floats,
+    tolerance: float,
+    max_steps: int,
+    values: Floats,
+) -> None:
+    """`minimise` from each of `loadings`, for the matching b_t in `draws`, a period a column.
+
+    `values` gets S, or NaN where the search is unfinished.
+    """
+    (blocks, size, _, width), count = grams.shape, inverse.size
+    moments = aligned(blocks * size * width).reshape(blocks, size, width)
+    own_inverse = np.empty(inverse.shape)
+    moments.fill(0.0)
+    for number in range(len(draws)):
+        for block in range(blocks):
+            for i in range(size):
+                part = draws[number, i, block * width : (block + 1) * width]
+                _copy(moments[block, i, : len(part)], part)
+        _copy(own_inverse.reshape(count), inverse.reshape(count))
+        status, value, _ = minimise(
+            grams,
+            moments,
+            series,
+            latent,
+            loadings[number],
+            products,
+            own_inverse,
+            tolerance,
+            max_steps,
+        )
+        values[number] = value if status == CONVERGED else np.nan

@@ -132,10 +132,8 @@ class Performance(ABC):
         """c_t by period, characteristic and portfolio."""
 
     def _r2(self, slopes: Floats) -> float:
-        """1 - Σ (r - z'c_t)² / Σ r², which is Σ c_t'(2 b_t - A_t c_t) / Σ r²."""
         sample = self.sample
-        explained = np.sum(slopes * (2 * sample.moments - np.matvec(sample.grams, slopes)))
-        return float(explained / self.panel.squares[sample.positions].sum())
+        return float(sample.explained(slopes).sum() / self.panel.squares[sample.positions].sum())
 
     def _managed_fit(self, slopes: Floats) -> Floats:
         return np.matvec(self.sample.grams, slopes) / self.sample.totals[:, None]

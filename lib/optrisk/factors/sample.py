@@ -67,6 +67,10 @@ class Sample:
         return [f"F{k + 1}" for k in range(self.latent)] + list(self.observable_names)
 
     @property
+    def column_names(self) -> list[str]:
+        return self.factor_names + [ALPHA] * self.intercept
+
+    @property
     def columns(self) -> int:
         return self.latent + len(self.observable_names) + self.intercept
 
@@ -74,6 +78,10 @@ class Sample:
         return replace(
             self, positions=self.positions[start:stop], observed=self.observed[start:stop]
         )
+
+    def explained(self, slopes: Floats) -> Floats:
+        """Σ r² - Σ (r - z'c_t)² in each period, which is c_t'(2 b_t - A_t c_t)."""
+        return np.vecdot(slopes, 2 * self.moments - np.matvec(self.grams, slopes))
 
     def series(self, gamma: Floats) -> Floats:
         """h_t for loadings Γ = (Γf, Γg): f_t = (Γf'A_t Γf)⁻¹ Γf'(b_t - A_t Γg g_t), then g_t."""

@@ -108,15 +108,36 @@ class Problem:
         while True:
             if inverse is None:
                 loadings = orthonormal(loadings.T, self.latent).T.copy()
-                kernels.objective(*data, loadings, np.empty_like(loadings))
+                kernels.objective(*data, loadings, kernels.UNKNOWN, np.empty_like(loadings))
                 inverse = self._first_inverse(series)
             status, value, steps = kernels.minimise(
-                *data, loadings, inverse, self.search.tolerance, min(remaining, _RESTART)
+                *data,
+                loadings,
+                kernels.UNKNOWN,
+                inverse,
+                self.search.tolerance,
+                min(remaining, _RESTART),
             )
             remaining -= steps
             if status == kernels.CONVERGED or remaining <= 0:
                 return Optimum(value, loadings.T, status == kernels.CONVERGED)
             inverse = None
+
+    def descend_each(
+        self, draws: Floats, start: Floats, products: Floats, inverse: Floats
+    ) -> tuple[Floats, Floats]:
+        """The objective and Γ that `descend` reaches for each of `draws`, a period a column.
+
+        `products` is A_t `start` in blocks. The objective is NaN where a descent does not converge.
+        """
+        loadings, values = np.repeat(start.T[None], len(draws), axis=0), np.empty(len(draws))
+        data = (self._grams, draws, _aligned(self._series), self.latent)
+        limits = (self.search.tolerance, min(self.search.max_iterations, _RESTART))
+        kernels.minimise_each(*data, loadings, products, inverse, *limits, values)
+        for i in np.flatnonzero(np.isnan(values)):  # These few need a fresh start on the way.
+            value, gamma, converged = self.descend(in_blocks(draws[i].T), start, inverse.copy())
+            values[i], loadings[i] = value if converged else np.nan, gamma.T
+        return values, loadings.mT
 
     def curvature(self, gamma: Floats, moments: Floats) -> Curvature:
         return Curvature(
@@ -127,7 +148,7 @@ class Problem:
         """h_t in standard coordinates."""
         series, loadings = _aligned(self._series), gamma.T.copy()
         data = (self._grams, in_blocks(moments), series, self.latent)
-        kernels.objective(*data, loadings, np.empty_like(loadings))
+        kernels.objective(*data, loadings, kernels.UNKNOWN, np.empty_like(loadings))
         return self._by_period(series)
 
     def _by_period(self, series: Floats) -> Floats:
