@@ -29,6 +29,10 @@ Day: TypeAlias = str | datetime.date | None
 EARLIER, LATER = pd.Timedelta(days=21), pd.Timedelta(days=60)
 
 
+class NothingBought(InputError):
+    """No quote meets the strategy's terms."""
+
+
 def hedged_returns(
     quotes: QuoteSource,
     frequency: Frequency = "daily",
@@ -176,7 +180,7 @@ def return_parts(
             if len(returns):
                 yield returns
     if not bought:
-        raise InputError(
+        raise NothingBought(
             "No option is bought. Check start, end, moneyness, days and standard. Monthly returns "
             "need quotes in the week after a monthly expiry. " + " ".join(notes.sentences())
         )
