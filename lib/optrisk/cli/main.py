@@ -7,6 +7,7 @@ import typer
 
 from optrisk.cli import config, ipca, plot, returns, rnd, run
 from optrisk.errors import OptriskError
+from optrisk.io.no_memory import NO_MEMORY, is_lack_of_memory
 from optrisk.workflow.short_process import collect_rarely
 
 app = typer.Typer(
@@ -50,5 +51,9 @@ def main() -> None:
     collect_rarely()
     try:
         app()
-    except (OptriskError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if is_lack_of_memory(error):
+            sys.exit(f"Error: {NO_MEMORY}")
+        if isinstance(error, OptriskError | OSError):
+            sys.exit(f"Error: {error}")
+        raise

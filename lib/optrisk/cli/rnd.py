@@ -1,6 +1,5 @@
 """`optrisk rnd`: densities from files of quotes."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from optrisk.density.collection import DensitySet
+    from optrisk.density.tally import Tally
 
 ROWS_SHOWN = 12
 SHOWN = ["spot", "forward", "vol", "skew", "kurt", "var", "es", "quality"]
@@ -95,6 +95,7 @@ def command(
 
     from optrisk.density.fitting import Fitting, methods_named
     from optrisk.density.many import fit_to_folder
+    from optrisk.io.scratch import rooms
 
     methods = methods_named(method or [])
     for each in methods:
@@ -104,74 +105,76 @@ def command(
     has_solver = any(each.family == "cgp" for each in methods)
     settings: dict[str, Any] = {"solver": solver} if has_solver else {}
     RND_FILES.prepare(out, [*files, dividends, earnings])
-    fitting = Fitting(
-        files,
-        names,
-        horizons=horizon or [],
-        below=below or [],
-        above=above or [],
-        quantile=quantile or [],
-        select=selection(select),
-        dividends=dividends,
-        earnings=earnings,
-        separate=separate,
-        futures=futures,
-        as_published=as_published,
-        tail_level=tail_level,
-        jobs=jobs,
-        spot=spot,
-        rate=rate,
-        date=date,
-        expiry=expiry,
-        time=time,
-        type=type,
-        style=style,
-        dividend_yield=dividend_yield,
-        underlying=underlying,
-        columns=column_map(column),
-        date_order=date_order,
-        premium_in=premium_in,
-        encoding=encoding,
-        **settings,
-    )
-    said, total = fitting.notes, fitting.chains * len(names)
-    echo("\n".join([f"Read {len(fitting.quotes):,} quotes in {fitting.chains:,} chain(s).", *said]))
-    with tqdm(total=total, unit=" fits", delay=1, disable=None, leave=False) as bar:
-        fits, report = fit_to_folder(fitting, out, bar.update)
+    with rooms(out / "sort") as room:
+        fitting = Fitting(
+            files,
+            names,
+            horizons=horizon or [],
+            below=below or [],
+            above=above or [],
+            quantile=quantile or [],
+            select=selection(select),
+            dividends=dividends,
+            earnings=earnings,
+            separate=separate,
+            futures=futures,
+            as_published=as_published,
+            tail_level=tail_level,
+            jobs=jobs,
+            room=room,
+            spot=spot,
+            rate=rate,
+            date=date,
+            expiry=expiry,
+            time=time,
+            type=type,
+            style=style,
+            dividend_yield=dividend_yield,
+            underlying=underlying,
+            columns=column_map(column),
+            date_order=date_order,
+            premium_in=premium_in,
+            encoding=encoding,
+            **settings,
+        )
+        said, total = fitting.notes, fitting.chains * len(names)
+        echo("\n".join([f"Read {fitting.count:,} quotes in {fitting.chains:,} chain(s).", *said]))
+        with tqdm(total=total, unit=" fits", delay=1, disable=None, leave=False) as bar:
+            fits, tally, report = fit_to_folder(fitting, out, room, bar.update)
     shown = list(dict.fromkeys([*SHOWN, *fitting.questions.names]))
-    lines = [*fits.notes[len(said) :], *_chains(fits, names, shown)]
+    lines = [*fits.notes[len(said) :], *_chains(fits, tally, names, shown)]
     if horizon:
-        missed = fits.skipped.loc[fits.skipped["expiry"].isna(), "reason"]
-        why = commonest(Counter(missed))
-        lines.append(f"Horizons: {len(fits.horizons):,} found, {len(missed):,} skipped{why}")
+        found, missed = tally.rows["horizons.csv"], tally.horizon_reasons
+        lines.append(f"Horizons: {found:,} found, {missed.total():,} skipped{commonest(missed)}")
         lines += _printed(fits.horizons[["underlying", "days", "method", *shown]])
     if earnings:
-        lines += [f"Earnings: {len(fits.events):,} implied move(s)", *_printed(fits.events)]
+        lines += [f"Earnings: {tally.rows['events.csv']:,} implied move(s)", *_printed(fits.events)]
     echo("\n".join([*lines, *report]) + f" in {out}")
 
 
-def _chains(results: "DensitySet", methods: list[str], columns: list[str]) -> list[str]:
+def _chains(
+    results: "DensitySet", tally: "Tally", methods: list[str], columns: list[str]
+) -> list[str]:
     from optrisk.density.quality import QUALITIES
 
-    metrics, skipped = results.metrics, results.skipped.dropna(subset="expiry")
     shown = {
         name: count for name, count in results.dropped.items() if count or "not applied" in name
     }
     lines = ["Quotes dropped by the paper's filters (these never apply to joint):"] if shown else []
     lines += [f"  {count:>9,}  {name}" for name, count in shown.items()]
     for method in methods:
-        fits, reasons = metrics[metrics["method"] == method], skipped[skipped["method"] == method]
-        line = f"{method}: {len(fits):,} fitted, {len(reasons):,} skipped"
-        if fits["repriced"].notna().any():
-            line += f"; {fits['repriced'].mean():.1%} repriced within the spread"
-        if fits["screened"].sum():
-            line += f"; {fits['screened'].sum():,.0f} quotes screened out"
-        if fits.empty:
-            line += f" ({reasons['reason'].mode().iloc[0]})"
+        fits, reasons, sums = tally.qualities[method], tally.reasons[method], tally.sums[method]
+        line = f"{method}: {fits.total():,} fitted, {reasons.total():,} skipped"
+        if sums["with_repriced"]:
+            line += f"; {sums['repriced'] / sums['with_repriced']:.1%} repriced within the spread"
+        if sums["screened"]:
+            line += f"; {sums['screened']:,.0f} quotes screened out"
+        if not fits:
+            line += f" ({max(sorted(reasons), key=reasons.__getitem__)})"
         lines.append(line)
-        doubted = fits["quality"].value_counts().drop("ok", errors="ignore")
-        lines += [f"  {n:>9,}  quality {word}: {QUALITIES[word]}" for word, n in doubted.items()]
-    return [*lines, *_printed(metrics[["underlying", "expiry", "method", *columns]])]
+        doubted = [(word, count) for word, count in fits.most_common() if word != "ok"]
+        lines += [f"  {n:>9,}  quality {word}: {QUALITIES[word]}" for word, n in doubted]
+    return [*lines, *_printed(results.metrics[["underlying", "expiry", "method", *columns]])]
 
 
 def _printed(table: "pd.DataFrame") -> list[str]:

@@ -142,8 +142,9 @@ class DensitySet:
         """Write the folder of `optrisk rnd`. It replaces no file that optrisk did not write."""
         RND_FILES.prepare(Path(folder))
         with RND_FILES.replacing(Path(folder)) as new:
-            files.spooled([{name: self._frame(name) for name in self._bulky}], new)
-            report = self._write_the_rest(new)
+            list(files.spooled([{name: self._frame(name) for name in self._bulky}], new))
+            self._write_tables(new)
+            report = self._write_record_and_picture(new)
         for problem in report[:-1]:
             warnings.warn(problem, stacklevel=2)
 
@@ -169,14 +170,16 @@ class DensitySet:
             return self.horizons.filter([*HORIZON_KEYS, *_SHOWN])
         return self.metrics.filter([*DAY_KEYS, "expiry", "method", *_SHOWN])
 
-    def _write_the_rest(self, folder: Path) -> list[str]:
-        """All but the bulky files. Return any trouble with the picture, then what was written."""
+    def _write_tables(self, folder: Path) -> None:
         write_csv(self.metrics, folder / "metrics.csv")
         write_csv(self.skipped, folder / "skipped.csv")
         if self._terms.horizons or len(self.horizons):
             write_csv(self.horizons, folder / "horizons.csv")
         if self._terms.earnings is not None or len(self.events):
             write_csv(self.events, folder / "events.csv")
+
+    def _write_record_and_picture(self, folder: Path) -> list[str]:
+        """Return any trouble with the picture, then what was written."""
         dropped = {name: int(count) for name, count in self.dropped.items()}
         files.write_record(
             {"notes": self.notes, "dropped": dropped} | self._terms.to_json(), folder

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -20,8 +20,10 @@ from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.density.terms import Terms
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
+from optrisk.io.spool import Room
 from optrisk.market.reading.frames import QuoteSource, quotes_from
 from optrisk.market.reading.given import Given, Notes
+from optrisk.market.reading.large_quotes import LargeQuotes
 from optrisk.market.reading.selection import Selection
 from optrisk.market.reading.stock_tables import side_table
 from optrisk.market.settings import Filters
@@ -35,7 +37,10 @@ Part = dict[str, pd.DataFrame]  # One method's results on some whole days, by th
 
 
 class Fitting:
-    """Checked quotes, and what is asked of them. The arguments are those of `fit_densities`."""
+    """Checked quotes, and what is asked of them. The arguments are those of `fit_densities`.
+
+    With `room` on a disk, `quotes` are a list of files of any size, and only `parts` reads them.
+    """
 
     def __init__(
         self,
@@ -55,6 +60,7 @@ class Fitting:
         tail_level: float = 0.1,
         filters: Filters | None = PAPER_FILTERS,
         jobs: int | None = None,
+        room: Room | None = None,
         **options: Any,
     ) -> None:
         if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs > 0):
@@ -64,9 +70,17 @@ class Fitting:
         self.methods = methods_named(method, as_published)
         self.questions = Questions.checked(below=below, above=above, quantile=quantile)
         days = checked_horizons(horizons)  # type: ignore[arg-type]
-        read = quotes_from(quotes, Given(**given), select)
-        self.quotes, self.starts = read.quotes, chain_starts(read.quotes)
-        names = self.quotes["underlying"].array.take(self.starts[:-1]).unique()
+        self._spans: Iterable[pd.DataFrame]
+        if room:
+            self._spans = large = LargeQuotes(quotes, Given(**given), select, room)  # type: ignore[arg-type]
+            self.count, self.chains = large.count, large.chains
+            names, self._read_notes = large.underlyings, large.notes
+        else:
+            read = quotes_from(quotes, Given(**given), select)
+            self.quotes, self.starts = read.quotes, chain_starts(read.quotes)
+            self.count, self.chains = len(self.quotes), len(self.starts) - 1
+            names = self.quotes["underlying"].array.take(self.starts[:-1]).unique()
+            self._spans, self._read_notes = [self.quotes], read.notes
         self.terms = Terms(
             tail_level,
             days,
@@ -76,12 +90,8 @@ class Fitting:
         self._options = _shared_out(options, self.methods)
         self._shared: dict[str, Any] = {"separate": separate, "filters": filters}
         self._futures, self._jobs = futures, jobs
-        self._read_notes, self._market_notes = read.notes, Notes()
+        self._market_notes = Notes()
         self._dropped = {method.name: Counter[str]() for method in self.methods}
-
-    @property
-    def chains(self) -> int:
-        return len(self.starts) - 1
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -136,9 +146,11 @@ class Fitting:
 
     def _whole_days(self) -> Iterator[pd.DataFrame]:
         size = CHAINS_AT_ONCE // (1 + len(self.terms.horizons) // 4)
-        firsts = np.flatnonzero(~self.quotes[DAY_KEYS].iloc[self.starts[:-1]].duplicated())
-        cuts = self.starts[batch_cuts(np.append(firsts, self.chains), size)]
-        return (self.quotes.iloc[first:stop] for first, stop in pairwise(cuts))
+        for quotes in self._spans:
+            starts = chain_starts(quotes)
+            firsts = np.flatnonzero(~quotes[DAY_KEYS].iloc[starts[:-1]].duplicated())
+            cuts = starts[batch_cuts(np.append(firsts, len(starts) - 1), size)]
+            yield from (quotes.iloc[first:stop] for first, stop in pairwise(cuts))
 
 
 def methods_named(asked: str | Sequence[str], as_published: bool = False) -> list[Method]:

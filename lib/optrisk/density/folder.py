@@ -1,7 +1,7 @@
 """The folder of results: its tables, its curves and its record of the fit, written and read."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,18 +31,17 @@ _KINDS = dict.fromkeys(_WORDS, pa.string()) | dict.fromkeys(_DATES, pa.timestamp
 
 def spooled(
     parts: Iterable[Mapping[str, pd.DataFrame]], folder: Path
-) -> list[dict[str, pd.DataFrame]]:
-    """Write the bulky frames of each part as it comes, and return the others."""
-    rest, writers = [], {}
+) -> Generator[dict[str, pd.DataFrame]]:
+    """Write the bulky frames of each part as it comes, and yield the others."""
+    writers = {}
     with ExitStack() as files:
         for part in parts:
             for name in part.keys() & BULKY:
                 if name not in writers:
                     writers[name] = files.enter_context(parquet_writer(folder / name, BULKY[name]))
                 writers[name].write_table(to_arrow(part[name], BULKY[name]))
-            rest.append({name: frame for name, frame in part.items() if name not in BULKY})
+            yield {name: frame for name, frame in part.items() if name not in BULKY}
             del part  # Before the next is fitted.
-    return rest
 
 
 def write_record(record: dict[str, Any], folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,26 +12,21 @@ from numpy.typing import ArrayLike
 
 from optrisk.density import folder as files
 from optrisk.density.collection import DensitySet
-from optrisk.density.columns import DAY_KEYS, HORIZON_KEYS, RESULT_KEYS
+from optrisk.density.columns import RESULT_KEYS
 from optrisk.density.fit import PAPER_FILTERS
-from optrisk.density.fitting import Fitting, Part, SideTable
+from optrisk.density.fitting import Fitting, SideTable
 from optrisk.density.folder_files import RECORD, RND_FILES
-from optrisk.density.questions import ENDS
 from optrisk.density.reasons import commonest
 from optrisk.density.registry import DEFAULT_METHOD, method_named
+from optrisk.density.result_tables import ResultTables, in_order
+from optrisk.density.tally import Tally
 from optrisk.density.terms import Terms
 from optrisk.errors import FitError, InputError
 from optrisk.io.atomic import PathLike
+from optrisk.io.spool import Room
 from optrisk.market.reading.frames import QuoteSource
 from optrisk.market.reading.selection import Selection
 from optrisk.market.settings import Filters
-from optrisk.market.tables import CHAIN_KEYS
-
-_ORDERS = {
-    "metrics.csv": CHAIN_KEYS,
-    "horizons.csv": HORIZON_KEYS[:-1],
-    "events.csv": [*DAY_KEYS, "earnings_date"],
-}
 
 
 def fit_densities(
@@ -88,21 +84,37 @@ def fit_densities(
         jobs=jobs,
         **options,
     )
-    return _gathered(fitting, list(fitting.parts()), {})
+    parts = list(fitting.parts())
+    frames = {
+        name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]
+    }
+    if frames["metrics.csv"].empty:
+        raise _nothing_fitted(Counter(frames["skipped.csv"]["reason"]))
+    bulky = {name: frames.pop(name) for name in frames.keys() & files.BULKY}
+    tables = {name: in_order(name, rows, fitting.questions.names) for name, rows in frames.items()}
+    return DensitySet._of(tables, bulky, fitting.terms, fitting.notes, fitting.dropped)
 
 
 def fit_to_folder(
-    fitting: Fitting, folder: Path, progress: Callable[[int], object]
-) -> tuple[DensitySet, list[str]]:
-    """Fit and save, holding few densities at a time. Also return what there is to say of the files.
+    fitting: Fitting, folder: Path, room: Room, progress: Callable[[int], object]
+) -> tuple[DensitySet, Tally, list[str]]:
+    """Fit and save, holding few results at a time. Also return what there is to say of the files.
 
-    The result reads its curves from `folder` when it needs them.
+    Of a large table the set has only the rows that its picture shows; the tally counts them all.
     """
+    tables, tally = ResultTables(fitting.questions.names, room), Tally()
     with RND_FILES.replacing(folder) as new:
-        parts = files.spooled(fitting.parts(progress), new)
-        fits = _gathered(fitting, parts, _bulky_in(new))
-        report = fits._write_the_rest(new)
-    return replace(fits, _bulky=_bulky_in(folder)), report
+        with closing(files.spooled(fitting.parts(progress), new)) as parts:
+            for part in parts:
+                tally.add(part)
+                for name, rows in part.items():
+                    tables.add(name, rows)
+        if not tally.rows["metrics.csv"]:
+            raise _nothing_fitted(sum(tally.reasons.values(), tally.horizon_reasons))
+        kept = tables.write(new)
+        fits = DensitySet._of(kept, _bulky_in(new), fitting.terms, fitting.notes, fitting.dropped)
+        report = fits._write_record_and_picture(new)
+    return replace(fits, _bulky=_bulky_in(folder)), tally, report
 
 
 def read_densities(folder: PathLike) -> DensitySet:
@@ -142,31 +154,6 @@ def _tail_level(fits: DensitySet) -> float:
     return fits.tail_level
 
 
-def _gathered(fitting: Fitting, parts: list[Part], on_disk: Mapping[str, Path]) -> DensitySet:
-    frames = {
-        name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]
-    }
-    skipped = frames["skipped.csv"]
-    if frames["metrics.csv"].empty:
-        why = commonest(Counter(skipped["reason"]))
-        raise FitError(f"No chain was fitted, so nothing was written. Skipped, by reason:{why}")
-    is_chain = skipped["expiry"].notna()
-    ordered = [_sorted(skipped[is_chain], CHAIN_KEYS)]
-    if not is_chain.all():
-        ordered.append(_sorted(skipped[~is_chain], _ORDERS["horizons.csv"]))
-    frames["skipped.csv"] = pd.concat(ordered, ignore_index=True)
-    deciles = [f"q{level}" for level in range(10, 100, 10)]
-    asked = [name + end for name in fitting.questions.names for end in ENDS]
-    for name in frames.keys() & _ORDERS:
-        last = [column for column in asked if column in frames[name] and column not in deciles]
-        frames[name] = _sorted(frames[name], _ORDERS[name])[
-            [*frames[name].columns.drop(last), *last]
-        ]
-    bulky = {name: frames[name] for name in frames.keys() & files.BULKY}
-    return DensitySet._of(
-        frames, {**bulky, **on_disk}, fitting.terms, fitting.notes, fitting.dropped
-    )
-
-
-def _sorted(frame: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    return frame.sort_values(keys, kind="stable", ignore_index=True)
+def _nothing_fitted(reasons: Mapping[str, int]) -> FitError:
+    why = commonest(reasons)
+    return FitError(f"No chain was fitted, so nothing was written. Skipped, by reason:{why}")

@@ -10,7 +10,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from optrisk.density.columns import DAY_KEYS
-from optrisk.density.picture_kinds import Axis, ChainKind, Kind
+from optrisk.density.picture_kinds import (
+    FEWEST_DATES,
+    MOST_HISTORIES,
+    USUAL_DAYS,
+    Axis,
+    ChainKind,
+    Kind,
+)
 from optrisk.density.plot import plot_chains
 from optrisk.density.plot_series import draw_fan, draw_lines, draw_ranking, first_chance
 from optrisk.density.plot_style import Drawable, check_choice, plain, titled
@@ -21,9 +28,7 @@ from optrisk.errors import InputError
 from optrisk.io.figures import new_figure
 from optrisk.market.tables import CHAIN_KEYS
 
-MOST_CHAINS, MOST_HISTORIES, MOST_RANKED = 12, 6, 50
-FEWEST_DATES = 10  # For a history to say more than a ranking of several underlyings.
-USUAL_DAYS = 30
+MOST_CHAINS, MOST_RANKED = 12, 50
 DPI = 110
 
 

@@ -1,7 +1,7 @@
 """How a large table is sorted: by day on disk, in a part for each year, and then in memory.
 
 A part is an Arrow file whose record batches each hold one day. Any span of days can then be read
-without the rest, however the table was ordered.
+without the rest, however the table was ordered. Names may take the place of the days.
 """
 
 import itertools
@@ -32,8 +32,8 @@ Item = TypeVar("Item")
 Piece: TypeAlias = pd.DataFrame | pa.RecordBatch
 
 
-def write_parts(pieces: Iterable[Piece], date: str | None, folder: PathLike) -> None:
-    """Write a part for each year of the column `date`, and last a list of the contents."""
+def write_parts(pieces: Iterable[Piece], key: str | None, folder: PathLike) -> None:
+    """Write a part for each year of the column `key`, or one if it has no dates; then a list."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     writers: dict[str, pa.ipc.RecordBatchFileWriter] = {}
     contents: dict[str, list[tuple[str, int]]] = {}
@@ -41,8 +41,7 @@ def write_parts(pieces: Iterable[Piece], date: str | None, folder: PathLike) -> 
     with ExitStack() as files:
         for buffer in read_ahead(_buffers(pieces)):
             rows = pa.concat_batches([_as_batch(piece, vocabulary) for piece in buffer])
-            for day, batch in _by_day(rows, date):
-                year = day[:4]
+            for year, day, batch in _by_key(rows, key):
                 if year not in writers:
                     path = f"{folder}/{year}.arrow"
                     writer = pa.ipc.new_file(path, rows.schema, options=_WRITING)
@@ -66,9 +65,9 @@ def read_parts(parts: Sequence[PathLike]) -> pd.DataFrame:
     return stack([_frame(_read_batches(part)) for part in parts]).reset_index(drop=True)
 
 
-def spans_of_days(parts: Sequence[PathLike]) -> Iterator[pd.DataFrame]:
-    """The rows of `parts` by rising day, about `SPAN_ROWS` at a time, in whole days."""
-    return (stack(list(map(_frame, batches))) for batches in _spans(parts))
+def spans(parts: Sequence[PathLike], rows: int | None = None) -> Iterator[pd.DataFrame]:
+    """The rows of `parts` by rising day, about so many `rows` at a time, in whole days."""
+    return (stack(list(map(_frame, batches))) for batches in _spans(parts, rows or SPAN_ROWS))
 
 
 def sorted_rows(
@@ -78,28 +77,28 @@ def sorted_rows(
     shutil.rmtree(folder, ignore_errors=True)  # A killed job leaves it behind.
     try:
         write_parts(pieces, order[0][0], folder)
-        spans = _spans(list(Path(folder).glob("*.arrow")))
-        yield from read_ahead(pa.concat_batches(batches).sort_by(order) for batches in spans)
+        days = _spans(list(Path(folder).glob("*.arrow")), SPAN_ROWS)
+        yield from read_ahead(pa.concat_batches(batches).sort_by(order) for batches in days)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _spans(parts: Sequence[PathLike]) -> Iterator[list[pa.RecordBatch]]:
+def _spans(parts: Sequence[PathLike], size: int) -> Iterator[list[pa.RecordBatch]]:
     batches = sorted(
-        (day, part, position, rows)
-        for part in map(Path, parts)
+        (day, number, position, rows)
+        for number, part in enumerate(map(Path, parts))
         for position, (day, rows) in enumerate(
             json.loads(part.with_name(_CONTENTS).read_text())[part.stem]
         )
     )
-    span: dict[Path, list[int]] = {}
+    span: dict[int, list[int]] = {}
     held = 0
     for day, of_day in itertools.groupby(batches, key=lambda batch: batch[0]):
-        for _, part, position, rows in of_day:
-            span.setdefault(part, []).append(position)
+        for _, number, position, rows in of_day:
+            span.setdefault(number, []).append(position)
             held += rows
-        if held >= SPAN_ROWS or day == batches[-1][0]:
-            yield [_read_batches(part, positions) for part, positions in span.items()]
+        if held >= size or day == batches[-1][0]:
+            yield [_read_batches(parts[number], span[number]) for number in sorted(span)]
             span, held = {}, 0
 
 
@@ -133,7 +132,8 @@ def _as_batch(piece: Piece, vocabulary: dict[str, pd.Index]) -> pa.RecordBatch:
             labels = column.array
             known = vocabulary.get(name, labels.categories)
             known = vocabulary[name] = known.append(labels.categories.difference(known))
-            codes = known.get_indexer(labels.categories).astype(np.int32)[labels.codes]
+            ranks = pa.array(known.get_indexer(labels.categories), pa.int32())
+            codes = ranks.take(pa.array(labels.codes, mask=labels.isna()))
             cells = pa.DictionaryArray.from_arrays(codes, pa.array(known.tolist(), pa.string()))
         else:
             cells = pa.array(column, from_pandas=True)
@@ -141,17 +141,19 @@ def _as_batch(piece: Piece, vocabulary: dict[str, pd.Index]) -> pa.RecordBatch:
     return pa.record_batch(columns)
 
 
-def _by_day(rows: pa.RecordBatch, date: str | None) -> Iterator[tuple[str, pa.RecordBatch]]:
-    if date is None:
-        yield _UNDATED, rows
+def _by_key(rows: pa.RecordBatch, key: str | None) -> Iterator[tuple[str, str, pa.RecordBatch]]:
+    """The part's name, the day or name, and its rows."""
+    if key is None:
+        yield _UNDATED, _UNDATED, rows
         return
-    codes, days = pd.factorize(rows[date].to_numpy(), sort=True)
+    codes, values = pd.factorize(rows[key].to_numpy(zero_copy_only=False), sort=True)
     if (np.diff(codes) < 0).any():
         # Narrow codes get NumPy's radix sort.
-        rows = rows.take(np.argsort(codes.astype(np.min_scalar_type(len(days))), kind="stable"))
-    counts = np.bincount(codes)
-    for day, stop, count in zip(days.astype("datetime64[D]"), counts.cumsum(), counts, strict=True):
-        yield str(day), rows.slice(stop - count, count)
+        rows = rows.take(np.argsort(codes.astype(np.min_scalar_type(len(values))), kind="stable"))
+    is_dated, counts = values.dtype.kind == "M", np.bincount(codes)
+    names = map(str, values.astype("datetime64[D]") if is_dated else values)
+    for name, stop, count in zip(names, counts.cumsum(), counts, strict=True):
+        yield name[:4] if is_dated else _UNDATED, name, rows.slice(stop - count, count)
 
 
 def _read_batches(part: PathLike, positions: Iterable[int] | None = None) -> pa.RecordBatch:

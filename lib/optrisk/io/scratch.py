@@ -6,10 +6,13 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
+
+from optrisk.io.full_disk import naming
 
 if sys.platform != "win32":
     import fcntl
@@ -37,6 +40,14 @@ def scratch(beside: Path) -> Iterator[Path]:
                     return
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def rooms(beside: Path) -> Iterator[Callable[[], Path]]:
+    """Yield a maker of new folders. Their scratch folder is made only when one is asked for."""
+    with naming(beside.parent), ExitStack() as stack:
+        parent = cache(lambda: stack.enter_context(scratch(beside)))
+        yield lambda: Path(tempfile.mkdtemp(dir=parent()))
 
 
 def remove_unfinished(folder: str | os.PathLike[str], *, deep: bool = False) -> None:

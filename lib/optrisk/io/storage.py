@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from optrisk.errors import InputError
-from optrisk.io.atomic import PathLike, atomic, write_text
+from optrisk.io.atomic import PathLike, atomic
 from optrisk.io.ownership import FORMAT_KEY
 
 FORMAT_VERSION = 1
@@ -60,16 +60,23 @@ def read_parquet(
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    write_text(csv_text(frame), path)
+    write_csv_pieces([frame], path)
 
 
-def csv_text(frame: pd.DataFrame) -> str:
+def write_csv_pieces(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
+    """Stack `frames`, which have the same columns, holding one at a time."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        for number, frame in enumerate(frames):
+            file.write(csv_text(frame, header=not number))
+
+
+def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
     """`frame` as CSV; text that starts like a formula gets a leading apostrophe."""
     safe = frame.rename(columns=lambda name: _as_text(pd.Series([str(name)])).iloc[0])
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind == "O":
             safe.isetitem(position, _as_text(safe.iloc[:, position]))
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _as_text(cells: pd.Series) -> pd.Series:

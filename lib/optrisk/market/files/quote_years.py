@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
-from optrisk.io.parts import parts_of, read_ahead, spans_of_days, write_parts
+from optrisk.io.parts import parts_of, read_ahead, spans, write_parts
 from optrisk.io.storage import parquet_writer
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.quotes import (
@@ -55,7 +55,7 @@ def write_quotes(
             notes.say(sentence)
 
     def tables() -> Iterator[pa.Table]:
-        for rows in spans_of_days(parts_of(folders, year, year)):
+        for rows in spans(parts_of(folders, year, year)):
             quotes = ordered_and_unique(rows, origin, notes)
             refuse_shared_spot(quotes, spot, days_of_spot, origin)
             if bills is not None:

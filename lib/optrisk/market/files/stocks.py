@@ -9,7 +9,7 @@ import pandas as pd
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.cells import DateOrder
-from optrisk.io.parts import parts_of, read_parts, spans_of_days, write_parts
+from optrisk.io.parts import parts_of, read_parts, spans, write_parts
 from optrisk.market import calendar
 from optrisk.market.reading.stock_tables import DATED_BY, KEYS, table_pieces, unique_rows
 from optrisk.market.tables import SCHEMAS, write_table
@@ -43,8 +43,8 @@ def write_year(
     origin = f"files.{name}"
     parts = parts_of(folders, 0 if name == "prices" else year, year)
     if name == "surface" or not parts:
-        spans = (unique_rows(rows, KEYS[name], origin) for rows in spans_of_days(parts))
-        write_table(name, spans, path)
+        days = (unique_rows(rows, KEYS[name], origin) for rows in spans(parts))
+        write_table(name, days, path)
         return
     rows = read_parts(parts)
     if name == "prices":

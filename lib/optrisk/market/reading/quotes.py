@@ -1,7 +1,7 @@
 """Option quotes from users' files and frames, as the quotes table."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
             if rows > MAX_QUOTES_IN_MEMORY:
                 raise InputError(
                     f"{file}: over {MAX_QUOTES_IN_MEMORY:,} quotes cannot be read at once. "
-                    "Run a study with source: files, which works in pieces."
+                    "Use `optrisk rnd` or a study with source: files, which work in pieces."
                 )
     quotes = stack(pieces)
     pieces.clear()
@@ -71,9 +71,14 @@ def years_and_lacks(path: PathLike, given: Given) -> tuple[list[int], list[str]]
         return years_of(rows.dates()), lacks
 
 
-def ordered_and_unique(quotes: pd.DataFrame, origin: str, notes: Notes) -> pd.DataFrame:
-    """Checked rows in the order of the quotes table, each contract once a day."""
-    quotes = _with_one_spelling(quotes)
+def ordered_and_unique(
+    quotes: pd.DataFrame, origin: str, notes: Notes, spellings: Mapping[str, int] | None = None
+) -> pd.DataFrame:
+    """Checked rows in the order of the quotes table, each contract once a day.
+
+    If `quotes` are a piece of a table, `spellings` count each underlying's rows in all of it.
+    """
+    quotes = _with_one_spelling(quotes, spellings)
     chain_and_type, strike = _sort_key(quotes), quotes["strike"].to_numpy()
     step = np.diff(chain_and_type)
     if ((step < 0) | ((step == 0) & (np.diff(strike) < 0))).any():
@@ -103,14 +108,18 @@ def lacking(quotes: pd.DataFrame) -> list[str]:
     return [name for name in ("spot", "rate") if name not in quotes or quotes[name].hasnans]
 
 
-def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> QuoteFile:
-    if quotes.empty:
+def refuse_no_bids(rows: int, has_bids: bool, origin: str, notes: Notes) -> None:
+    if not rows:
         raise InputError(
             f"{origin} has no quotes of standard contracts. If a root such as CL1 is no adjusted "
             "contract's, ignore the roots with --column root= (in a study, files.columns)."
         )
-    if not (quotes["bid"] > 0).any():
+    if not has_bids:
         raise InputError(next(sentence for sentence in notes.sentences() if NO_BIDS in sentence))
+
+
+def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> QuoteFile:
+    refuse_no_bids(len(quotes), bool((quotes["bid"] > 0).any()), origin, notes)
     refuse_shared_spot(quotes, given.values().get("spot"), set(), origin)
     quotes = ordered_and_unique(quotes, origin, notes)
     return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences())
@@ -121,13 +130,13 @@ def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
     return open_table(path, expected, given.date_order, encoding=given.encoding)
 
 
-def _with_one_spelling(quotes: pd.DataFrame) -> pd.DataFrame:
+def _with_one_spelling(quotes: pd.DataFrame, counts: Mapping[str, int] | None) -> pd.DataFrame:
     """Names that differ only in letter case take their commonest spelling."""
-    names = quotes["underlying"].array.categories
-    if len(set(map(str.upper, names.tolist()))) == len(names):
+    names = list(counts) if counts else quotes["underlying"].array.categories.tolist()
+    if len(set(map(str.upper, names))) == len(names):
         return quotes
-    rarest_first = quotes["underlying"].value_counts(sort=False).sort_values(kind="stable").index
-    usual = {name.upper(): name for name in rarest_first}
+    counts = counts or quotes["underlying"].value_counts().to_dict()
+    usual = {name.upper(): name for _, name in sorted((counts[name], name) for name in names)}
     return quotes.assign(underlying=mapped(quotes["underlying"], lambda name: usual[name.upper()]))
 
 
