@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 from benchmarks.studies.ipca_panels import simulate
 from optrisk.cli.main import app
 from optrisk.errors import InputError, InsufficientData
-from optrisk.factors import fit_ipca, forecast_ipca
+from optrisk.factors import fit_ipca, forecast_ipca, prepare_panel
+from optrisk.market.calendar import trading_days
 
 PANEL = simulate("unbalanced", 0, periods=24, assets=30, factors=2)
 MONTHS = pd.date_range("2019-01-31", periods=24, freq="ME")
@@ -126,3 +127,97 @@ def test_a_panel_without_a_complete_row_says_what_is_missing(csv):
     save(FRAME.assign(z2=FRAME["z2"][:5], z3=FRAME["z3"][5:]), csv)
     with pytest.raises(InsufficientData, match=r"z2 is missing in \d+, z3 is missing in 5"):
         run(csv, *ONE_FACTOR)
+
+
+NAMES = PANEL.characteristics[:-1]
+COLUMNS = {"returns": "ret", "time": "date", "characteristics": PANEL.characteristics}
+TWO_FACTORS = ["--entity", "asset", "--constant", "--factors", 2]
+
+
+def with_gaps(frame, share):
+    gaps = np.random.default_rng(0).random((len(frame), len(NAMES))) < share
+    return frame.assign(**frame[NAMES].mask(gaps))
+
+
+def test_gaps_say_how_to_keep_their_rows(csv):
+    save(with_gaps(FRAME, 0.1), csv)
+    assert "--fill" in run(csv, *TWO_FACTORS)
+    assert f"{len(FRAME)} rows" in run(csv, *TWO_FACTORS, "--fill")
+    save(with_gaps(FRAME, 0.5), csv)
+    with pytest.raises(InsufficientData, match=r"needs at least.*--fill"):
+        run(csv, *TWO_FACTORS)
+
+
+@pytest.mark.parametrize(
+    ("times", "calendar"),
+    [(MONTHS, "month"), (trading_days("2024-01-02", "2024-02-05"), "trading-day")],
+)
+def test_the_flags_prepare_the_panel_and_lag_the_weights(csv, times, calendar):
+    raw = with_gaps(at_times(times), 0.1).assign(value=1.0 + np.arange(len(FRAME)) % 7)
+    flags = ["--rank", "--fill", "--carry", 2, "--lag", 1, "--calendar", calendar]
+    output = run(save(raw, csv), *TWO_FACTORS, *flags, "--weights", "value")
+    numbered = raw.assign(date=PANEL.frame["period"], value=raw.groupby("asset")["value"].shift())
+    ready = prepare_panel(
+        numbered, time="date", entity="asset", characteristics=NAMES, carry=2, lag=1
+    )
+    assert (
+        fit_ipca(ready.assign(const=1), **COLUMNS, weights="value", factors=2).summary() in output
+    )
+
+
+def test_portfolios_and_predictions(csv, tmp_path):
+    is_last = FRAME["date"] == MONTHS[-1]
+    frame = FRAME.assign(ret=FRAME["ret"].mask(is_last))
+    model = [save(frame, csv), *TWO_FACTORS, "--intercept", "--draws", 1, "--out", tmp_path]
+    leverage = {"volatility": 0.2, "periods_per_year": 4}
+    flags = ["--volatility", 0.2, "--periods-per-year", 4, "--forecast-after", 20]
+    output = run(*model, *flags, "--portfolios", "--predict")
+
+    def read(name):
+        return pd.read_csv(tmp_path / f"{name}.csv", parse_dates=["date"])
+
+    returns = read("portfolio_returns").set_index(["sample", "date"])
+    held = read("portfolio_weights").merge(frame).set_index(["sample", "date"])
+    earned = held[returns.columns].mul(held["ret"], axis=0).groupby(["sample", "date"]).sum()
+    pd.testing.assert_frame_equal(earned, returns)
+    assert len(returns.loc["out of sample"]) == 3
+    tangency = returns.loc["in sample", "tangency"]
+    assert tangency.std() == pytest.approx(0.1)
+    assert f" {2 * tangency.mean() / 0.1:.2f} " in output
+
+    fit = fit_ipca(frame.assign(const=1), **COLUMNS, factors=2, intercept=True)
+    new, predicted = frame[is_last].assign(const=1), read("predictions")
+    assert list(predicted["asset"]) == list(new["asset"])
+    np.testing.assert_allclose(predicted["expected"], fit.predict(new), atol=1e-7)
+    weights = fit.predict_weights(new, **leverage)
+    np.testing.assert_allclose(predicted[weights.columns], weights, atol=1e-7)
+    run(*model)
+    assert not [*tmp_path.glob("portfolio*"), *tmp_path.glob("predictions*")]
+
+
+def test_each_observable_factor_is_tested(csv, tmp_path):
+    observable = pd.DataFrame({"real": PANEL.factors[:, 0], "idle": np.cos(np.arange(24))})
+    table = save(observable.assign(date=MONTHS), tmp_path / "observed.csv")
+    flags = ["--observable", table, "--test-observable", "--draws", 40, "--out", tmp_path]
+    run(csv, "--entity", "asset", "--constant", "--factors", 1, *flags)
+    fit = fit_ipca(PANEL.reduced(), factors=1, observable=observable)
+    pvalues = pd.read_csv(tmp_path / "tests.csv", index_col="characteristic")["pvalue"]
+    assert pvalues.to_dict() == {name: fit.test_observable(name, 40).pvalue for name in observable}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--lag", 1], "need --entity"),
+        (["--lag", 1, "--entity", "asset"], "give their calendar"),
+        (["--test-observable"], "needs --observable"),
+        (["--predict"], "needs --out"),
+        (["--predict", "--out", "out"], "with ret left empty"),
+        (["--weights", "z2"], "z2 is named twice"),
+        (["--weights", "z1"], "negative"),
+    ],
+)
+def test_a_flag_says_what_it_lacks(csv, flags, message, monkeypatch):
+    monkeypatch.chdir(csv.parent)
+    with pytest.raises((InputError, InsufficientData), match=message):
+        run(csv, *ONE_FACTOR, *flags)

@@ -7,6 +7,7 @@ from optrisk.io.output_folder import OutputFiles
 from optrisk.io.ownership import head
 
 _TABLES = ("loadings", "factors", "managed", "r2", "tests", "forecast_factors")
+_TABLES_ON_REQUEST = ("portfolio_returns", "portfolio_weights", "predictions")
 _STARTS = {
     "r2": b"sample,total,predictive,",
     "tests": b"test,characteristic,r2_reduction,statistic,pvalue\n",
@@ -39,4 +40,4 @@ def _rows(path: Path) -> list[list[str]]:
         return [[""]]
 
 
-IPCA_FILES = OutputFiles([f"{name}.csv" for name in _TABLES], _recognises)
+IPCA_FILES = OutputFiles([f"{name}.csv" for name in _TABLES + _TABLES_ON_REQUEST], _recognises)

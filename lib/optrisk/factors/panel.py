@@ -72,7 +72,8 @@ class ReducedPanel:
         return (
             f"{lost:,} of the {rows:,} rows with a return ({lost / rows:.0%}) "
             "lack a characteristic and are left out. To keep them, fill the gaps with "
-            "prepare_panel, or with --fill on the command line."
+            "prepare_panel, or with --fill on the command line. A row with no earlier row to lag "
+            "from stays out."
         )
 
     def by_row(self, slopes: Floats, positions: Ints) -> Floats:
