@@ -160,6 +160,12 @@ def test_a_clear_miss_fails_on_a_small_sample_too(name, change):
     assert verdict(name, Planted().set(*change).shrink(0.4)).verdict == FAILS
 
 
+def test_one_clear_miss_is_enough_beside_a_narrow_one():
+    planted = Planted().set("table9", VAR_T, "Idiosyn*", -1.9).shrink(0.4)
+    assert verdict("crash_risk", planted).verdict == UNJUDGED
+    assert verdict("crash_risk", planted.set("table12", VAR_T, "Option", 1.0)).verdict == FAILS
+
+
 def test_a_test_without_power_does_not_show_that_there_is_no_alpha():
     planted = Planted().set("ipca/table2", ALPHA_TEST, ["K=1", "K=2", "K=3"], 0.9).shrink(0.4)
     assert verdict("no_alpha", planted).verdict == UNJUDGED

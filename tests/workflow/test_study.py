@@ -111,7 +111,7 @@ def test_the_default_target_gives_a_verdict_that_the_report_opens_with(study):
     verdicts = pd.read_csv(study / "results/replication.csv", index_col="claim")
     assert set(verdicts["source"]) == {"simulated"}
     assert not verdicts["reason"].str.contains("not built").any()
-    assert verdicts["ours"][["kernel_choice", "crash_risk", "three_factors"]].notna().all()
+    assert verdicts["ours"][["kernel_choice", "beats_garch", "three_factors"]].notna().all()
     opening = (study / "results/report.html").read_text("utf-8").partition('id="contents"')[0]
     assert opening.count('<summary class="claim">') == len(verdicts)
     assert opening.count('alt="Densities of') == 2
