@@ -121,14 +121,15 @@ def test_results_do_not_depend_on_row_order():
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
-def test_results_do_not_depend_on_the_batch_or_the_number_of_jobs():
+@pytest.mark.parametrize("name", ["cgp", "cgp_published", "cgp_matern"])
+def test_results_do_not_depend_on_the_batch_or_the_number_of_jobs(name):
     quotes = random_chains(150)
-    together = fit_chains(quotes, method_named("cgp"), filters=None).metrics
-    threaded = fit_chains(quotes, method_named("cgp"), filters=None, jobs=3).metrics
+    together = fit_chains(quotes, method_named(name), filters=None).metrics
+    threaded = fit_chains(quotes, method_named(name), filters=None, jobs=3).metrics
     pd.testing.assert_frame_equal(together, threaded, check_exact=True)
     for row in (0, 77, 149):
         chain = quotes[quotes["underlying"] == together["underlying"][row]]
-        alone = fit_chains(chain, method_named("cgp"), filters=None).metrics
+        alone = fit_chains(chain, method_named(name), filters=None).metrics
         pd.testing.assert_frame_equal(alone.set_axis([row]), together.loc[[row]], check_exact=True)
 
 

@@ -6,11 +6,13 @@ from scipy.stats import multivariate_normal
 
 from benchmarks.studies.cgp_agreement import compare
 from optrisk.density.methods.cgp import fast, reference
+from optrisk.density.methods.cgp.basis import RUNG, basis_for, rungs
 from optrisk.density.methods.cgp.estimator import LIKELIHOOD_NUGGET, NUGGET
 from optrisk.density.methods.cgp.low_rank import factorise, row_space
 from optrisk.market.filters import filter_quotes
 from optrisk.market.reading.quotes import read_quotes
 from optrisk.market.settings import Filters
+from optrisk.numerics.lanes import LANES
 from optrisk.options.chains import Chains
 from support.cgp_chains import MODEL, random_chains, sides_of
 
@@ -23,6 +25,21 @@ def test_the_low_rank_factor_reproduces_the_kernel(length, matern):
     factor = rows[: factorise(x, length, matern, 1e-12, rows), : len(x)]
     exact = reference.correlation(x, length, MODEL._replace(matern=matern))
     assert factor.T @ factor == pytest.approx(exact, abs=2e-12)
+
+
+@pytest.mark.parametrize("matern", [False, True])
+@pytest.mark.parametrize(("length", "knots"), [(0.001, 21), (0.005, 201), (0.1, 201), (10.0, 50)])
+def test_the_windows_reproduce_the_kernel_in_every_lane(length, knots, matern):
+    model = MODEL._replace(matern=matern, knots=knots)
+    rung = int(rungs(np.array([length]), MODEL)[0])
+    lengths = RUNG ** np.linspace(rung, rung + 1, LANES)
+    first, width, values = basis_for(lengths, rung, model)
+    for lane, own in enumerate(lengths):
+        factor = np.zeros((knots, first[-1] + width))
+        for j, row in enumerate(values[:, lane].reshape(knots, width)):
+            factor[j, first[j] : first[j] + width] = row
+        exact = reference.correlation(np.linspace(0, 1, knots), own, model)
+        assert np.abs(factor @ factor.T - exact).max() < 0.1 * model.nugget
 
 
 def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():

@@ -26,18 +26,18 @@ def row_space(points: int) -> Floats:
 
 
 @kernel(fastmath={"contract"})
-def _decay(z: float) -> float:
+def decay(z: float) -> float:
     """exp(-z) to 1e-16, in arithmetic that vectorises: expm1(-z / 64), doubled six times."""
-    t = (z if z < 45.0 else 45.0) * (-1 / 64)
+    t = min(z, 45.0) * (-1 / 64)
     series = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880)))
-    less_one = t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * series)))))
+    less_one = t * (1.0 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * series)))))
     for _ in range(6):
         less_one *= 2.0 + less_one
     return 1.0 + less_one
 
 
 @kernel(fastmath=REORDER, inline="always")
-def add_rows(rows: Floats, k: int, times: tuple[float, ...], total: Floats) -> None:
+def _add_rows(rows: Floats, k: int, times: tuple[float, ...], total: Floats) -> None:
     """Add multiples of the four rows from row k to `total`."""
     a, b, c, d = times
     for i in range(len(total)):
@@ -74,10 +74,10 @@ def factorise(x: Floats, length: float, matern: bool, tolerance: float, rows: Fl
                 column[i] = (1.0 + z + z * z / 3.0) * math.exp(-z)
         else:
             for i in range(width):
-                column[i] = _decay(0.5 * (scaled[i] - centre) ** 2)
+                column[i] = decay(0.5 * (scaled[i] - centre) ** 2)
         for k in range(0, rank, 4):
             known = -rows[k, pivot], -rows[k + 1, pivot], -rows[k + 2, pivot], -rows[k + 3, pivot]
-            add_rows(rows, k, known, column)
+            _add_rows(rows, k, known, column)
         scale = 1.0 / math.sqrt(largest)
         for i in range(width):
             rows[rank, i] = column[i] * scale

@@ -1,165 +1,209 @@
-"""The linear system of one interior-point step of Eq. 13.
+"""The linear system of one interior-point step of Eq. 13, for a side in each lane.
 
 A rising, convex curve xi is a sum of hinges c >= 0: its first value, its first slope, and the
-second differences. With Gamma = L'L + nugget I and weights w on the rows of L, a step minimises
+second differences. With Gamma = B B' + nugget I and weights w on the columns of B, a step minimises
 
-    (nugget |w|² + |xi - L'w|² + weight |Phi xi - y|² + c' diag(barrier) c) / 2 - push' c.
+    (nugget |w|² + |xi - B w|² + weight |Phi xi - y|² + c' diag(barrier) c) / 2 - push' c.
 
-Without w this is banded, and a Riccati recursion on (value, slope) factorises it. Unlike a banded
-Cholesky factor, that stays accurate as barriers pass 1e16. A small Schur complement restores w.
+A Riccati recursion eliminates the unknowns from the last knot to the first: each hinge, and each
+weight once the window has passed it. What is left is a quadratic in the curve's value, its slope
+and the window's weights. Unlike a banded Cholesky factor, it stays accurate as barriers pass 1e16.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from optrisk.arrays import Floats
-from optrisk.density.methods.cgp.low_rank import add_rows, factorise, gram, round_up, row_space
-from optrisk.density.methods.cgp.model import Model
-from optrisk.numerics.compiled import REORDER, kernel
-from optrisk.numerics.linear_algebra import cholesky, cholesky_solve, dot
-
-RANK_TOLERANCE = 1e-3  # Times the nugget.
+from optrisk.arrays import Floats, Ints
+from optrisk.density.methods.cgp.basis import Basis
+from optrisk.density.methods.cgp.model import Sides
+from optrisk.numerics.compiled import kernel
+from optrisk.numerics.lanes import in_every_lane, lane_rows, lanes
 
 
 class System(NamedTuple):
-    rank: int
-    basis: Floats  # L
-    prior: Floats  # nugget I + L L'
+    """All its floats are in lanes. Entry (k, l) of a band lies at k * width + l."""
+
+    basis: Basis
+    prior: Floats  # The band of nugget I + B'B.
     diagonal: Floats  # Of I + weight Phi'Phi,
     below: Floats  # and its entries (j, j - 1).
     target: Floats  # weight Phi'y
-    # What `decompose` fills.
-    scale: Floats  # 1 / sqrt(pivot) of each hinge,
-    value_gain: Floats  # and its response to the value
-    slope_gain: Floats  # and the slope that reach its knot.
-    swept: Floats  # W: the rows of L after the backward sweep.
-    schur: Floats  # Cholesky factor of prior - W W' (see `cholesky`).
+    # For each unknown, in the order of elimination: the inverse root of its pivot, and over that
+    # root its coupling to the value, to the slope, and to each weight in the window.
+    scale: Floats
+    on_value: Floats
+    on_slope: Floats
+    on_weights: Floats
+    # Room for the work: a band, two rows of weights, and a row of unknowns.
+    band: Floats
+    weights: Floats
+    slope_weights: Floats
+    shares: Floats
 
 
 @kernel
-def build_system(x: Floats, y: Floats, length: float, noise: float, model: Model) -> System:
-    count = model.knots
-    knots, diagonal, below, target = (
-        np.empty(count),
-        np.empty(count),
-        np.empty(count),
-        np.empty(count),
+def build_system(sides: Sides, chosen: Ints, noise: Floats, nugget: float, basis: Basis) -> System:
+    """For the `chosen` sides, whose prices must rise."""
+    knots, width = len(basis.first), basis.width
+    columns = basis.first[-1] + width
+    unknowns = knots + columns
+    system = System(
+        basis,
+        *(lane_rows(columns * (width + 1)), lane_rows(knots), lane_rows(knots), lane_rows(knots)),
+        *(lane_rows(unknowns), lane_rows(unknowns), lane_rows(unknowns)),
+        *(lane_rows(unknowns * width), lane_rows(columns * (width + 1))),
+        *(lane_rows(columns), lane_rows(columns), lane_rows(unknowns)),
     )
-    for j in range(count):
-        knots[j], diagonal[j], below[j], target[j] = j / (count - 1), 1.0, 0.0, 0.0
-    weight = model.nugget / noise**2
-    for i in range(len(x)):
-        j = min(int(x[i] * (count - 1)), count - 2)
-        right = x[i] * (count - 1) - j  # The two hats of Eq. 6 that cover this quote.
-        left = 1.0 - right
-        diagonal[j] += weight * left * left
-        diagonal[j + 1] += weight * right * right
-        below[j + 1] += weight * left * right
-        target[j] += weight * left * y[i]
-        target[j + 1] += weight * right * y[i]
-    basis = row_space(count)
-    rank = factorise(knots, length, model.matern, max(RANK_TOLERANCE * model.nugget, 1e-14), basis)
-    size = round_up(rank, 4)
-    prior = np.empty((size, size))
-    gram(basis, rank, prior)
-    for k in range(rank):
-        prior[k, k] += model.nugget
-    gains = np.empty((3, count))
-    swept, schur = np.zeros((size, basis.shape[1])), np.empty((size, size))
-    return System(
-        rank, basis, prior, diagonal, below, target, gains[0], gains[1], gains[2], swept, schur
-    )
+    for lane in range(len(chosen)):
+        side = chosen[lane]
+        weight = nugget / noise[side] ** 2
+        for i in range(sides.starts[side], sides.starts[side + 1]):
+            j = min(int(sides.position[i] * (knots - 1)), knots - 2)
+            right = sides.position[i] * (knots - 1) - j  # The two hats of Eq. 6 that cover a quote.
+            left = 1.0 - right
+            system.diagonal[j, lane] += weight * left * left
+            system.diagonal[j + 1, lane] += weight * right * right
+            system.below[j + 1, lane] += weight * left * right
+            system.target[j, lane] += weight * left * sides.price[i]
+            system.target[j + 1, lane] += weight * right * sides.price[i]
+    _add_prior(system, nugget)
+    return system
 
 
 @kernel(fastmath={"contract"})
-def _riccati(system: System, barrier: Floats) -> None:
-    """Eliminate hinges from the last, carrying the cost to go's Hessian [[vv, vs], [vs, ss]]."""
-    vv = vs = ss = 0.0
-    for j in range(len(barrier) - 1, -1, -1):
-        vv += system.diagonal[j] + 2.0 * system.below[j]
-        vs -= system.below[j]
-        on_value, on_slope = vv + vs, vs + ss
-        pivot = on_value + on_slope
-        if j == 0:  # The first hinge lifts the value and leaves the slope.
-            on_value, on_slope, pivot = vv, vs, vv
-        inverse = 1.0 / (pivot + barrier[j])
-        system.scale[j] = math.sqrt(inverse)
-        system.value_gain[j], system.slope_gain[j] = on_value * inverse, on_slope * inverse
-        # Step back a knot: its value and slope add up to this knot's value.
-        both = on_value + on_slope
-        vv, vs, ss = (
-            vv - on_value * on_value * inverse,
-            vv + vs - on_value * both * inverse,
-            vv + 2.0 * vs + ss - both * both * inverse,
-        )
+def _add_outers(
+    band: Any, width: int, low: int, count: int, rows: Any, first: int, stop: int, sign: float
+) -> None:
+    """Add `sign` times the outer products of these rows' first `count` entries, from (low, low)."""
+    while stop - first >= 3:  # Three at once spare loads and stores of the band.
+        a, b, c = first * width, (first + 1) * width, (first + 2) * width
+        for i in range(count):
+            start = (low + i) * width + low
+            by_a, by_b, by_c = sign * rows[a + i], sign * rows[b + i], sign * rows[c + i]
+            for t in range(i + 1):
+                entry = band[start + t] + by_a * rows[a + t]
+                band[start + t] = entry + by_b * rows[b + t] + by_c * rows[c + t]
+        first += 3
+    for a in range(first * width, stop * width, width):
+        for i in range(count):
+            start, by_a = (low + i) * width + low, sign * rows[a + i]
+            for t in range(i + 1):
+                band[start + t] += by_a * rows[a + t]
 
 
-@kernel(fastmath={"contract", "nsz"})
-def _sweep(
-    system: System, j: np.uint64, value: float, total: float, source: float, push: float
-) -> tuple[float, float, float]:
-    """Carry the cost to go's gradient back over knot j; the last result is hinge j's share.
+@kernel(fastmath={"contract"})
+def _add_prior(system: System, nugget: float) -> None:
+    first, width = system.basis.first, system.basis.width
+    prior, diagonal = lanes(system.prior), lanes(system.diagonal)
+    added = 0
+    for j in range(len(first)):
+        diagonal[j] += 1.0
+        if j + 1 == len(first) or first[j + 1] > first[j]:
+            _add_outers(
+                prior, width, first[j], width, lanes(system.basis.values), added, j + 1, 1.0
+            )
+            added = j + 1
+    for k in range(len(system.weights)):
+        prior[k * width + k] += nugget
 
-    The gradient is held as its `value` part and the `total` of that and its slope part.
+
+@kernel(inline="always")
+def _kept(first: Ints, width: int, j: int) -> int:
+    """How many of knot j's window of weights the knot before it has too."""
+    return first[j - 1] + width - first[j] if j else 0
+
+
+@kernel(fastmath={"contract"})
+def decompose(system: System, barriers: Floats) -> None:
+    """Factorise the system for these barriers.
+
+    The cost to go has the Hessian [[vv, vs], [vs, ss]] in value and slope, and `band` in the
+    weights. `by_value` and `by_slope` are minus its cross terms.
     """
-    share = (total if j else value) + (source + push)
-    value += source
-    kept = 1.0 - 2.0 * system.value_gain[j] - system.slope_gain[j]
-    return (
-        value - system.value_gain[j] * share,
-        value - push + kept * share,
-        share * system.scale[j],
-    )
-
-
-@kernel(fastmath=REORDER)
-def decompose(system: System, barrier: Floats) -> None:
-    """Factorise the system for these barriers."""
-    _riccati(system, barrier)
-    basis, swept, schur = system.basis, system.swept, system.schur
-    for k in range(0, system.rank, 4):  # Four rows at once hide each other's latency.
-        v0 = v1 = v2 = v3 = t0 = t1 = t2 = t3 = 0.0
-        for back in range(len(barrier)):
-            j = np.uint64(len(barrier) - 1 - back)  # Unsigned, so never checked for a sign.
-            v0, t0, share0 = _sweep(system, j, v0, t0, basis[k, j], 0.0)
-            v1, t1, share1 = _sweep(system, j, v1, t1, basis[k + 1, j], 0.0)
-            v2, t2, share2 = _sweep(system, j, v2, t2, basis[k + 2, j], 0.0)
-            v3, t3, share3 = _sweep(system, j, v3, t3, basis[k + 3, j], 0.0)
-            swept[k, j], swept[k + 1, j] = share0, share1
-            swept[k + 2, j], swept[k + 3, j] = share2, share3
-    gram(swept, system.rank, schur)
-    for k in range(system.rank):
-        for row in range(k, system.rank):
-            schur[row, k] = system.prior[row, k] - schur[row, k]
-    cholesky(schur, system.rank)
-
-
-@kernel(fastmath=REORDER)
-def _add_weights(system: System, shares: Floats) -> None:
-    """Add W' inv(prior - W W') W shares, the part of the solution that goes through w."""
-    swept, schur = system.swept, system.schur
-    weights = np.zeros(len(swept))
-    for k in range(system.rank):
-        weights[k] = dot(swept[k], shares)
-    cholesky_solve(schur, weights[: system.rank])
-    for k in range(0, system.rank, 4):
-        add_rows(swept, k, (weights[k], weights[k + 1], weights[k + 2], weights[k + 3]), shares)
+    first, width, basis = system.basis.first, system.basis.width, lanes(system.basis.values)
+    band, rows = lanes(system.band), lanes(system.on_weights)
+    by_value, by_slope = lanes(system.weights), lanes(system.slope_weights)
+    vv = vs = ss = zero = in_every_lane(0.0)
+    for i in range(len(system.band)):
+        band[i] = lanes(system.prior)[i]
+    for k in range(len(system.weights)):
+        by_value[k] = by_slope[k] = zero
+    unknown = applied = 0
+    for j in range(len(first) - 1, -1, -1):
+        low, below = first[j], lanes(system.below)[j]
+        vv, vs = vv + lanes(system.diagonal)[j] + 2.0 * below, vs - below
+        turns = 1.0 if j else 0.0  # The first hinge lifts the value and leaves the slope.
+        # The hinge, which is coupled to the whole window; then the weights that leave it.
+        for count in range(width, _kept(first, width, j) - 1, -1):
+            at, k = unknown * width, low + count
+            if count == width:
+                on_value, on_slope = vv + turns * vs, vs + turns * ss
+                scale = 1.0 / math.sqrt(on_value + turns * on_slope + lanes(barriers)[j])
+                for i in range(count):
+                    by_value[low + i] += basis[j * width + i]
+                    rows[at + i] = scale * (by_value[low + i] + turns * by_slope[low + i])
+            else:
+                _add_outers(band, width, low, count + 1, rows, applied, unknown, -1.0)
+                applied = unknown
+                on_value, on_slope = -by_value[k], -by_slope[k]
+                scale = 1.0 / math.sqrt(band[k * width + k])
+                for i in range(count):
+                    rows[at + i] = -scale * band[k * width + low + i]
+            on_value, on_slope = scale * on_value, scale * on_slope
+            vv, vs, ss = (
+                vv - on_value * on_value,
+                vs - on_value * on_slope,
+                ss - on_slope * on_slope,
+            )
+            for i in range(count):
+                by_value[low + i] -= on_value * rows[at + i]
+                by_slope[low + i] -= on_slope * rows[at + i]
+            lanes(system.scale)[unknown] = scale
+            lanes(system.on_value)[unknown], lanes(system.on_slope)[unknown] = on_value, on_slope
+            unknown += 1
+        if count < width:  # Hinges' terms wait until a weight leaves, and the window moves on.
+            _add_outers(band, width, low, count, rows, applied, unknown, -1.0)
+            applied = unknown
+        # Step back a knot: its value and slope add up to this knot's value.
+        vs, ss = vv + vs, vv + 2.0 * vs + ss
+        for k in range(low, low + width):
+            by_slope[k] += by_value[k]
 
 
 @kernel(fastmath={"contract"})
-def solve(system: System, push: Floats, hinges: Floats) -> None:
-    """Fill `hinges` with the minimiser: sweep back, solve for the weights, sweep forward."""
-    shares = np.zeros(system.swept.shape[1])
-    value = total = 0.0
-    for back in range(len(push)):
-        j = np.uint64(len(push) - 1 - back)
-        value, total, shares[j] = _sweep(system, j, value, total, system.target[j], push[j])
-    _add_weights(system, shares)
-    value = slope = 0.0
-    for i in range(len(push)):
-        hinge = shares[i] * system.scale[i] - system.slope_gain[i] * slope
+def solve(system: System, pushes: Floats, hinges: Floats) -> None:
+    """Fill `hinges` with the minimiser: carry the gradient back, then the solution forward."""
+    first, width = system.basis.first, system.basis.width
+    scale, on_value, on_slope = lanes(system.scale), lanes(system.on_value), lanes(system.on_slope)
+    rows, weights, shares = lanes(system.on_weights), lanes(system.weights), lanes(system.shares)
+    value = slope = zero = in_every_lane(0.0)
+    for k in range(len(system.weights)):
+        weights[k] = zero
+    unknown = 0
+    for j in range(len(first) - 1, -1, -1):
+        low, turns = first[j], 1.0 if j else 0.0
+        value += lanes(system.target)[j]
+        for count in range(width, _kept(first, width, j) - 1, -1):
+            own = (
+                value + turns * slope + lanes(pushes)[j] if count == width else weights[low + count]
+            )
+            share = shares[unknown] = scale[unknown] * own
+            value, slope = value - on_value[unknown] * share, slope - on_slope[unknown] * share
+            for i in range(count):
+                weights[low + i] += share * rows[unknown * width + i]
+            unknown += 1
+        slope += value
+    value = slope = zero
+    for j in range(len(first)):
+        low, turns = first[j], 1.0 if j else 0.0
         value += slope
-        hinge -= system.value_gain[i] * value
-        hinges[i], value, slope = hinge, value + hinge, slope + hinge if i else 0.0
+        for count in range(_kept(first, width, j), width + 1):
+            unknown -= 1
+            total = shares[unknown]
+            for i in range(count):
+                total += rows[unknown * width + i] * weights[low + i]
+            found = scale[unknown] * (total - on_value[unknown] * value - on_slope[unknown] * slope)
+            if count < width:
+                weights[low + count] = found
+            else:
+                lanes(hinges)[j], value, slope = found, value + found, slope + turns * found

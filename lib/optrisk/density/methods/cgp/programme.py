@@ -1,90 +1,117 @@
 """Eq. 13 by Mehrotra's predictor-corrector method, with Eq. 8 reduced to hinges >= 0."""
 
 import math
+from typing import NamedTuple
 
-import numpy as np
-
-from optrisk.arrays import Floats
-from optrisk.density.methods.cgp.model import Model
+from optrisk.arrays import Floats, Ints
+from optrisk.density.methods.cgp.basis import Basis
+from optrisk.density.methods.cgp.model import Curves, Sides
 from optrisk.density.methods.cgp.newton import System, build_system, decompose, solve
-from optrisk.numerics.compiled import REORDER, kernel
+from optrisk.numerics.compiled import kernel
+from optrisk.numerics.lanes import LANES, Lanes, in_every_lane, lane_rows, lanes
 
 MAX_STEPS = 100
-TOLERANCE = 3e-5  # Of the hinges' sum, so roughly the error left in the CDF.
+TOLERANCE = 1e-4  # Of the hinges' sum, so a rough bound on the error left in the CDF.
 TO_BOUNDARY = 0.99
 
 
-@kernel(fastmath=True)
-def _step_length(values: Floats, changes: Floats, share: float) -> float:
+class Iterate(NamedTuple):
+    """In lanes. Each has a row for each knot, but `excess` has one."""
+
+    hinges: Floats
+    duals: Floats
+    hinge_step: Floats
+    dual_step: Floats
+    barrier: Floats
+    aim: Floats
+    excess: Floats  # How far the hinges' step exceeds the tolerance.
+
+
+@kernel(fastmath={"contract"})
+def _step_length(values: Floats, changes: Floats, share: float) -> Lanes:
     """At most one, and at most `share` of the way to the first zero."""
-    steepest = share
+    steepest = in_every_lane(share)
     for j in range(len(values)):
-        steepest = max(steepest, -changes[j] / values[j])
+        steepest = max(steepest, -lanes(changes)[j] / lanes(values)[j])
     return share / steepest
 
 
-@kernel(fastmath=REORDER)
-def _newton_step(
-    system: System, point: Floats, barrier: Floats, aim: Floats, step: Floats
-) -> float:
-    """Fill `step` toward the point where dual * hinge = aim * hinge; return the hinges' move."""
-    hinges, duals, hinge_step, dual_step = point[0], point[1], step[0], step[1]
-    for j in range(len(hinges)):
-        dual_step[j] = duals[j] + aim[j]
-    solve(system, dual_step, hinge_step)
-    distance = 0.0
-    for j in range(len(hinges)):
-        dual_step[j] = aim[j] - barrier[j] * hinge_step[j]
+@kernel(fastmath={"contract"})
+def _newton_step(system: System, at: Iterate) -> None:
+    """Fill the steps toward the point where dual * hinge = aim * hinge."""
+    hinges, hinge_step, dual_step = lanes(at.hinges), lanes(at.hinge_step), lanes(at.dual_step)
+    for j in range(len(at.hinges)):
+        dual_step[j] = lanes(at.duals)[j] + lanes(at.aim)[j]
+    solve(system, at.dual_step, at.hinge_step)
+    excess = in_every_lane(-1e-12)
+    for j in range(len(at.hinges)):
+        dual_step[j] = lanes(at.aim)[j] - lanes(at.barrier)[j] * hinge_step[j]
         hinge_step[j] -= hinges[j]
-        distance += abs(hinge_step[j])
-    return distance
+        excess += abs(hinge_step[j]) - TOLERANCE * hinges[j]
+    lanes(at.excess)[0] = excess
 
 
-@kernel(fastmath=REORDER)
-def _aim(point: Floats, step: Floats, aim: Floats) -> None:
-    """Centre by as much as the predictor `step` is blocked, and cancel its second-order term."""
-    hinges, duals, hinge_step, dual_step = point[0], point[1], step[0], step[1]
-    primal, dual = _step_length(hinges, hinge_step, 1.0), _step_length(duals, dual_step, 1.0)
-    gap = gap_after = 0.0
-    for j in range(len(hinges)):
+@kernel(fastmath={"contract"})
+def _predict(system: System, at: Iterate) -> None:
+    for j in range(len(at.hinges)):
+        lanes(at.barrier)[j] = lanes(at.duals)[j] / lanes(at.hinges)[j]
+        lanes(at.aim)[j] = in_every_lane(0.0)
+    decompose(system, at.barrier)
+    _newton_step(system, at)
+
+
+@kernel(fastmath={"contract"})
+def _correct_and_move(system: System, at: Iterate) -> None:
+    """Centre by as much as the predictor is blocked, cancel its second-order term, and step."""
+    hinges, duals, knots = lanes(at.hinges), lanes(at.duals), len(at.hinges)
+    hinge_step, dual_step = lanes(at.hinge_step), lanes(at.dual_step)
+    primal = _step_length(at.hinges, at.hinge_step, 1.0)
+    dual = _step_length(at.duals, at.dual_step, 1.0)
+    gap = gap_after = in_every_lane(0.0)
+    for j in range(knots):
         gap += hinges[j] * duals[j]
         gap_after += (hinges[j] + primal * hinge_step[j]) * (duals[j] + dual * dual_step[j])
-    centre = (gap_after / gap) ** 3 * gap / len(hinges)
-    for j in range(len(hinges)):
-        aim[j] = (centre - hinge_step[j] * dual_step[j]) / hinges[j]
+    left = gap_after / gap
+    centre = left * left * gap_after / float(knots)
+    for j in range(knots):
+        lanes(at.aim)[j] = (centre - hinge_step[j] * dual_step[j]) / hinges[j]
+    _newton_step(system, at)
+    primal = _step_length(at.hinges, at.hinge_step, TO_BOUNDARY)
+    dual = _step_length(at.duals, at.dual_step, TO_BOUNDARY)
+    for j in range(knots):
+        hinges[j] += primal * hinge_step[j]
+        duals[j] += dual * dual_step[j]
 
 
-@kernel(fastmath=REORDER)
-def rising_prices(
-    x: Floats, y: Floats, length: float, noise: float, model: Model, prices: Floats
-) -> None:
-    """Fill `prices` with the most probable positive, rising, convex curve, or with NaN.
+@kernel
+def rising_prices(sides: Sides, chosen: Ints, nugget: float, basis: Basis, curves: Curves) -> None:
+    """Give each `chosen` side the most probable positive, rising, convex curve.
 
-    `y` should be at most about one.
+    Their prices should be at most about one. Knot prices are NaN until then, and stay so if the
+    method does not converge.
     """
-    system = build_system(x, y, length, noise, model)
-    count = model.knots
-    point, step = np.empty((2, count)), np.empty((2, count))
-    hinges, duals = point[0], point[1]
-    barrier, aim = np.empty(count), np.empty(count)
+    system = build_system(sides, chosen, curves.noise_ratio, nugget, basis)
+    knots = len(basis.first)
+    at = Iterate(
+        *(lane_rows(knots), lane_rows(knots), lane_rows(knots)),
+        *(lane_rows(knots), lane_rows(knots), lane_rows(knots), lane_rows(1)),
+    )
     # Any positive start converges; this one is near the scale of real chains' solutions.
-    for j in range(count):
-        hinges[j], duals[j], prices[j] = 0.025 / (length * count), 3e3 * model.nugget, math.nan
+    for lane in range(LANES):
+        length = curves.length_scale[chosen[lane]]
+        for j in range(knots):
+            at.hinges[j, lane], at.duals[j, lane] = 0.025 / (length * knots), 1e4 * nugget
     for _ in range(MAX_STEPS):
-        total = 0.0
-        for j in range(count):
-            barrier[j], aim[j] = duals[j] / hinges[j], 0.0
-            total += hinges[j]
-        decompose(system, barrier)
-        if _newton_step(system, point, barrier, aim, step) < TOLERANCE * total + 1e-12:
-            prices[0], slope = max(hinges[0] + step[0, 0], 0.0), 0.0
-            for j in range(1, count):
-                slope += max(hinges[j] + step[0, j], 0.0)
-                prices[j] = prices[j - 1] + slope
+        _predict(system, at)
+        unsolved = 0
+        for lane in range(LANES):
+            prices = curves.knot_prices[chosen[lane]]
+            if math.isnan(prices[0]) and at.excess[0, lane] < 0:
+                prices[0], slope = max(at.hinges[0, lane] + at.hinge_step[0, lane], 0.0), 0.0
+                for j in range(1, knots):
+                    slope += max(at.hinges[j, lane] + at.hinge_step[j, lane], 0.0)
+                    prices[j] = prices[j - 1] + slope
+            unsolved += math.isnan(prices[0])
+        if not unsolved:
             return
-        _aim(point, step, aim)
-        _newton_step(system, point, barrier, aim, step)
-        for part in range(2):
-            share = _step_length(point[part], step[part], TO_BOUNDARY)
-            for j in range(count):
-                point[part, j] += share * step[part, j]
+        _correct_and_move(system, at)

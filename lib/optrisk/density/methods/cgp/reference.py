@@ -1,5 +1,7 @@
 """The constrained GP as the paper writes it (Sec. 2.1): dense matrices, SciPy and CVXOPT."""
 
+import itertools
+
 import cvxopt
 import numpy as np
 from scipy import linalg, optimize
@@ -7,10 +9,9 @@ from scipy import linalg, optimize
 from optrisk.arrays import Floats
 from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Curves, Model, Sides
 
-# The likelihood has several peaks, so the search starts from each (length scale, noise ratio).
-STARTS = [(0.03, 0.01), (0.1, 0.01), (0.5, 0.01)]
-# The objective is huge and nearly flat: at CVXOPT's usual gaps, the CDF can still be 1e-3 off.
-CVXOPT_OPTIONS = {"reltol": 0.0, "abstol": 1e-10, "show_progress": False}
+# The likelihood has several peaks, so the search starts from the best of these.
+STARTS = list(itertools.product([0.01, 0.03, 0.1, 0.3], [1e-3, 1e-2, 1e-1]))
+CVXOPT_OPTIONS = {"show_progress": False}
 
 
 def fit_sides(sides: Sides, model: Model) -> Curves:
@@ -61,29 +62,36 @@ def best_hyperparameters(x: Floats, y: Floats, model: Model) -> tuple[float, flo
         return -likelihood(x, y, np.exp(logs[0]), np.exp(logs[1]), model)[0]
 
     bounds = np.log([model.length_scale, model.noise_ratio])
-    searches = [optimize.minimize(loss, np.log(start), bounds=bounds) for start in STARTS]
-    length, noise = np.exp(min(searches, key=lambda search: search.fun).x)
+    start = min(np.clip(np.log(STARTS), *bounds.T), key=loss)
+    length, noise = np.exp(optimize.minimize(loss, start, bounds=bounds).x)
     return length, noise
 
 
 def most_probable_prices(
     x: Floats, y: Floats, is_call: bool, length: float, noise: float, model: Model
 ) -> Floats:
-    """Eq. 13: minimise xi' inv(Gamma) xi + |Phi xi - y|² / noise² under Eq. 8."""
+    """Eq. 13: minimise xi' inv(Gamma) xi + |Phi xi - y|² / noise² under Eq. 8.
+
+    CVXOPT is fastest on standardised unknowns: xi is the unconstrained mean plus `spread` z.
+    """
     knots, identity = np.linspace(0, 1, model.knots), np.eye(model.knots)
     amplitude = likelihood(x, y, length, noise, model)[1]
-    gamma = correlation(knots, length, model) + model.nugget * identity
-    root = np.linalg.inv(np.linalg.cholesky(gamma))  # Keeps the inverse of gamma symmetric.
-    hats = np.maximum(1 - np.abs(x[:, None] - knots) / knots[1], 0)  # Eq. 6
+    prior = np.linalg.cholesky(correlation(knots, length, model) + model.nugget * identity)
+    hats = np.maximum(1 - np.abs(x[:, None] - knots) / knots[1], 0) / noise  # Eq. 6
+    seen = hats @ prior
+    factor = np.linalg.cholesky(identity + seen.T @ seen)
+    spread = linalg.solve_triangular(factor, prior.T, lower=True).T
+    mean = spread @ ((hats @ spread).T @ y) / amplitude / noise
     slopes = np.diff(identity, axis=0) * (-1 if is_call else 1)
     constraints = np.vstack([identity, slopes, np.diff(identity, 2, axis=0)])  # Eq. 8
+    constraints /= np.linalg.norm(constraints @ prior, axis=1, keepdims=True)
     solution = cvxopt.solvers.qp(
-        P=cvxopt.matrix(root.T @ root + hats.T @ hats / noise**2),
-        q=cvxopt.matrix(-hats.T @ y / amplitude / noise**2),
-        G=cvxopt.matrix(-constraints),
-        h=cvxopt.matrix(np.zeros(len(constraints))),
+        P=cvxopt.matrix(identity),
+        q=cvxopt.matrix(np.zeros(model.knots)),
+        G=cvxopt.matrix(-constraints @ spread),
+        h=cvxopt.matrix(constraints @ mean),
         options=CVXOPT_OPTIONS,
     )
     # Rounding can end the last step early, which CVXOPT reports as "unknown".
     solved = solution["status"] == "optimal" or solution["gap"] < 1e-3
-    return amplitude * np.ravel(solution["x"]) if solved else np.full(model.knots, np.nan)
+    return amplitude * (mean + spread @ np.ravel(solution["x"])) * (1 if solved else np.nan)
