@@ -1,6 +1,5 @@
 """Whole fits of real chains, through `fit_chains`, beside the constrained GP on CVXOPT."""
 
-import importlib
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import DATA, REAL_FILES, Measurement, cpu_seconds, wall_seconds
 from optrisk.density.fit import PAPER_FILTERS, fit_chains
+from optrisk.density.methods.cgp import reference
 from optrisk.density.registry import method_named
 from optrisk.market.filters import filter_quotes
 from optrisk.market.reading.quotes import read_quotes
@@ -39,8 +39,8 @@ def described(quotes: pd.DataFrame, source: str) -> str:
 
 
 def run() -> list[Measurement]:
-    # Loaded now, so that its BLAS is held to one thread too. Idle ones would count as its time.
-    importlib.import_module("optrisk.density.methods.cgp.reference")
+    # Its tight tolerances would cost it a tenth more time, so it runs at CVXOPT's own.
+    reference.CVXOPT_OPTIONS = {"show_progress": False}
     files = {name: real_chains(name) for name in REAL_FILES}
     measured = []
     for method in ("cgp", "cgp_published"):

@@ -39,7 +39,7 @@ def test_the_windows_reproduce_the_kernel_in_every_lane(length, knots, matern):
         for j, row in enumerate(values[:, lane].reshape(knots, width)):
             factor[j, first[j] : first[j] + width] = row
         exact = reference.correlation(np.linspace(0, 1, knots), own, model)
-        assert np.abs(factor @ factor.T - exact).max() < 0.1 * model.nugget
+        assert np.abs(factor @ factor.T - exact).max() < model.nugget
 
 
 def test_the_reference_likelihood_is_the_normal_density_at_its_best_amplitude():

@@ -46,7 +46,7 @@ from optrisk.options.day import with_market
 from optrisk.options.quote_arrays import numbers
 
 PAPER_FILTERS = Filters()
-BATCH_SIZE = 128
+BATCH_SIZE = 512
 MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
 TOO_LONG = f"has more than {MAX_QUOTES:,} quotes"
 
@@ -89,8 +89,6 @@ def fit_chains(
     if method.fits_surfaces:
         surface: dict[str, Any] = {"separate": separate, "ahead": announcements_ahead(earnings)}
         estimator = partial(estimator, **surface)
-    # A user's function takes one chain, and may not be safe in threads.
-    size, jobs = (1, 1) if method.is_users else (BATCH_SIZE, jobs)
     quotes = with_market(_in_order(quotes), dividends)
     sizes = np.diff(chain_starts(quotes))
     if (sizes > MAX_QUOTES).any():
@@ -116,6 +114,9 @@ def fit_chains(
         progress(len(batch))
         return fits
 
+    size = min(BATCH_SIZE, 64 + len(chains) // (2 * jobs))  # Each thread gets about two.
+    if method.is_users:  # A user's function takes one chain, and may not be safe in threads.
+        size = jobs = 1
     cuts = batch_cuts(
         chains.day_starts if method.fits_surfaces else np.arange(len(chains) + 1), size
     )

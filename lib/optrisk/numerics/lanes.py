@@ -60,8 +60,8 @@ def _broadcast(_: Any, number: Any) -> Any:
 
 
 # The pointer does not keep its array alive, so take it only from a kernel's arguments.
-lanes: Callable[[Floats], Any] = intrinsic(_pointer)
-in_every_lane: Callable[[float], Lanes] = intrinsic(_broadcast)
+lanes: Any = intrinsic(_pointer)
+in_every_lane: Any = intrinsic(_broadcast)
 
 
 def _in_every_lane(builder: Any, value: Any) -> Any:

@@ -11,7 +11,8 @@ from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Curves, Model, S
 
 # The likelihood has several peaks, so the search starts from the best of these.
 STARTS = list(itertools.product([0.01, 0.03, 0.1, 0.3], [1e-3, 1e-2, 1e-1]))
-CVXOPT_OPTIONS = {"show_progress": False}
+# At CVXOPT's usual gaps, the CDF of a chain with stale quotes can still be 1e-3 off.
+CVXOPT_OPTIONS = {"reltol": 1e-9, "abstol": 1e-9, "show_progress": False}
 
 
 def fit_sides(sides: Sides, model: Model) -> Curves:
@@ -93,5 +94,5 @@ def most_probable_prices(
         options=CVXOPT_OPTIONS,
     )
     # Rounding can end the last step early, which CVXOPT reports as "unknown".
-    solved = solution["status"] == "optimal" or solution["gap"] < 1e-3
+    solved = solution["status"] == "optimal" or solution["relative gap"] < 1e-6
     return amplitude * (mean + spread @ np.ravel(solution["x"])) * (1 if solved else np.nan)
