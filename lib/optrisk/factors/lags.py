@@ -1,7 +1,7 @@
 """Find each row's asset a number of periods earlier, by the calendar."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from optrisk.factors.panel import listing
 from optrisk.factors.ranks import CrossSections
 
 Unit = Literal["year", "quarter", "month", "week", "weekday", "day"]
-Calendar = Unit | Sequence[object] | pd.Index | None
+Calendar: TypeAlias = Unit | Sequence[object] | pd.Index | None
 
 _FREQUENCIES = {"year": "Y", "quarter": "Q", "month": "M", "week": "W", "weekday": "D", "day": "D"}
 _CHOICES = ", ".join(_FREQUENCIES)

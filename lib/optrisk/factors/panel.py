@@ -175,6 +175,7 @@ def reduce_panel(
     counts = np.bincount(codes)
     order = np.flatnonzero(complete)[np.argsort(codes, kind="stable")]
     products = _cross_products(columns, row_weights, order, counts)
+    totals = counts if row_weights is None else np.bincount(codes, row_weights[complete])
     reduced = ReducedPanel(
         characteristics=names,
         periods=pd.Index(periods, name=time),
@@ -182,7 +183,7 @@ def reduce_panel(
         moments=products[:, :-1, -1],
         squares=products[:, -1, -1],
         counts=counts,
-        totals=1.0 * np.bincount(codes, None if row_weights is None else row_weights[complete]),
+        totals=totals.astype(np.float64),
         rows=panel.index,
         row_periods=row_periods,
         row_returns=columns[-1],
