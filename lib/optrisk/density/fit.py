@@ -23,6 +23,7 @@ from optrisk.density.columns import (
     NUMBERS,
     RESULT_KEYS,
     SKIPPED_COLUMNS,
+    Columns,
 )
 from optrisk.density.events import announcements_ahead
 from optrisk.density.implied_metrics import IMPLIED_METRICS, implied_metrics
@@ -31,8 +32,11 @@ from optrisk.density.metrics import METRICS, normalise, risk_metrics
 from optrisk.density.quality import QUALITIES, quality_codes, refusals
 from optrisk.density.smoothed import widen_bands
 from optrisk.errors import FitError, InputError
+from optrisk.io.categories import constant, labels
+from optrisk.io.rows import Rows, comparable
 from optrisk.io.section import Section, explain
 from optrisk.market.filters import filter_quotes
+from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames, rows_of, to_frame
 from optrisk.market.settings import Filters
 from optrisk.market.tables import (
     CHAIN_KEYS,
@@ -51,12 +55,13 @@ MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
 TOO_LONG = f"has more than {MAX_QUOTES:,} quotes"
 
 
+@lazy_frames
 @dataclass
 class Fitted:
-    metrics: pd.DataFrame  # A row for each fitted chain; a method may add columns of its own.
+    metrics: LazyFrame  # A row for each fitted chain; a method may add columns.
     curves: dict[str, list[Floats]]  # `x`, `pdf` and any bands, in the order of `metrics`.
-    skipped: pd.DataFrame  # Every other chain, with its reason.
-    quotes: pd.DataFrame  # Those that the method was given, with its `fitted` price and `screened`.
+    skipped: LazyFrame  # Every other chain, with its reason.
+    quotes: LazyFrame  # Those it was given, with `fitted` prices and `screened`.
     dropped: dict[str, int]  # Quotes that each filter took away.
 
     @property
@@ -66,7 +71,7 @@ class Fitted:
 
 
 def fit_chains(
-    quotes: pd.DataFrame,
+    quotes: Table,
     method: Method,
     *,
     filters: Filters | None = PAPER_FILTERS,
@@ -89,24 +94,21 @@ def fit_chains(
     if method.fits_surfaces:
         surface: dict[str, Any] = {"separate": separate, "ahead": announcements_ahead(earnings)}
         estimator = partial(estimator, **surface)
-    quotes = with_market(_in_order(quotes), dividends)
-    sizes = np.diff(chain_starts(quotes))
-    if (sizes > MAX_QUOTES).any():
-        fault = quotes["fault"].astype(str)
-        quotes = quotes.assign(fault=fault.mask(np.repeat(sizes > MAX_QUOTES, sizes), TOO_LONG))
-    is_sound = (quotes["fault"] == "").to_numpy()
+    rows = with_market(_in_order(Rows.of(quotes)), dividends)
+    starts = chain_starts(rows)
+    sizes = np.diff(starts)
+    faults = np.where(sizes > MAX_QUOTES, TOO_LONG, np.array(rows["fault"][starts[:-1]], object))
     failures, dropped = [], {}
-    if not is_sound.all():
-        refused = quotes.loc[~is_sound, [*CHAIN_KEYS, "fault"]].drop_duplicates()
-        failures.append(refused.rename(columns={"fault": "reason"}))
-        quotes = quotes[is_sound]
-        progress(len(refused))
+    if (refused := faults != "").any():
+        failures.append(_failed(rows.only(CHAIN_KEYS).take(starts[:-1]), faults))
+        rows = rows.take(np.repeat(~refused, sizes))
+        progress(len(failures[-1]))
     if filters and not method.takes_raw_quotes:
-        filtered = filter_quotes(quotes, filters)
-        quotes, dropped = filtered.quotes, dict(filtered.dropped)
-        failures.append(filtered.skipped)
-        progress(len(filtered.skipped))
-    chains = Chains.from_frame(quotes, dividends)
+        filtered = filter_quotes(rows, filters)
+        rows, dropped = rows_of(filtered, "quotes"), dict(filtered.dropped)
+        failures.append(rows_of(filtered, "skipped"))
+        progress(len(failures[-1]))
+    chains = Chains.from_frame(rows, dividends)
 
     def fit_batch(span: tuple[int, int]) -> list[Fits]:
         batch = chains.part(*span)
@@ -122,26 +124,35 @@ def fit_chains(
     )
     # On matrices this small, BLAS's own threads cost time and change the last bits.
     with _thread_pools(method.module).limit(limits=1), ThreadPoolExecutor(jobs) as pool:
-        parts = [part for fits in pool.map(fit_batch, pairwise(cuts)) for part in fits]
+        each = pool.map if jobs > 1 and len(cuts) > 2 else map  # Threads take time to start.
+        parts = [part for fits in each(fit_batch, pairwise(cuts)) for part in fits]
     reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
-    keys = chains.keys.assign(method=method.name)
-    failed = reasons != ""
-    failures.append(keys[failed].assign(reason=reasons[failed]))
-    skipped = (
-        pd.concat(failures).assign(method=method.name)[SKIPPED_COLUMNS].astype({"reason": str})
-    )
-    table, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
-    table["quality"] = pd.array(np.array(list(QUALITIES))[table["quality"].to_numpy(int)], "str")
+    keys = chains.key_rows
+    skipped = partial(_skipped, failures, keys, reasons, method.name)
+    keys = keys.take(reasons == "").renumbered()
+    columns, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
+    columns["quality"] = labels(list(QUALITIES), columns["quality"].astype(int))
     return Fitted(
-        metrics=keys[~failed].reset_index(drop=True).join(table),
+        metrics=keys.assign(method=constant(method.name, len(keys)), **columns),
         curves=curves,
-        skipped=skipped.sort_values(["date", *CHAIN_KEYS], ignore_index=True),
-        quotes=quotes.assign(
+        skipped=skipped,
+        quotes=rows.assign(
             fitted=np.concatenate([[], *(part.prices for part in parts)]),
             screened=np.concatenate([[], *(part.screened for part in parts)]).astype(bool),
         ),
         dropped=dropped,
     )
+
+
+def _failed(keys: Rows, reasons: np.ndarray) -> Rows:
+    """The chains that have a reason, with it."""
+    own = np.flatnonzero(reasons != "")
+    return keys.take(own).assign(reason=labels(reasons[own].tolist(), np.arange(len(own))))
+
+
+def _skipped(earlier: list[Rows], keys: Rows, reasons: np.ndarray, method: str) -> pd.DataFrame:
+    skipped = pd.concat(map(to_frame, [*earlier, _failed(keys, reasons)])).assign(method=method)
+    return skipped[SKIPPED_COLUMNS].sort_values(["date", *CHAIN_KEYS], ignore_index=True)
 
 
 @cache
@@ -156,15 +167,15 @@ def batch_cuts(starts: Ints, size: int) -> list[int]:
     return [*starts[chosen].tolist(), int(starts[-1])]
 
 
-def _in_order(quotes: pd.DataFrame) -> pd.DataFrame:
+def _in_order(quotes: Rows) -> Rows:
     """With each chain's rows in order, and each day's chains together."""
     starts = chain_starts(quotes)
     days = list(
-        zip(*(quotes[key].array.take(starts[:-1]).to_numpy() for key in DAY_KEYS), strict=True)
+        zip(*(comparable(quotes[key])[starts[:-1]].tolist() for key in DAY_KEYS), strict=True)
     )
     are_together = len(set(days)) == len(list(groupby(days)))
     is_sorted = are_together and is_in_chain_order(quotes, starts)
-    return quotes if is_sorted else quotes.sort_values(QUOTE_ORDER)
+    return quotes if is_sorted else Rows.of(quotes.frame().sort_values(QUOTE_ORDER))
 
 
 def _estimator(method: Method, tail_level: float, options: dict) -> Estimator:
@@ -230,7 +241,7 @@ def _measured(chains: Chains, fits: Fits, tail_level: float) -> Fits:
     """Normalise the densities, add their metrics, and fail any that is not finite."""
     columns = {name: getattr(chains, name) for name in ("forward", "discount", "spot", "spot_gap")}
     columns["futures"] = chains.own_future
-    columns["smoothed"] = np.nan_to_num(numbers(chains.quotes, "smoothed")[chains.starts[:-1]])
+    columns["smoothed"] = np.nan_to_num(numbers(chains.rows, "smoothed")[chains.starts[:-1]])
     columns["days"] = (chains.years * DAYS_PER_YEAR).round(6)
     columns["quotes"] = np.bincount(chains.chain_of_quote, chains.ask > 0, len(chains))
     strikes = np.where(chains.bid > 0, chains.strike, np.nan)
@@ -275,15 +286,15 @@ def _succeeded(reasons: list[str]) -> Bools:
     return np.array([not reason for reason in reasons])
 
 
-def _successes(parts: list[Fits], names: list[str]) -> tuple[pd.DataFrame, dict[str, list[Floats]]]:
+def _successes(parts: list[Fits], names: list[str]) -> tuple[Columns, dict[str, list[Floats]]]:
     """The metrics, `names` first, and the curves of the chains that were fitted."""
     names = list(dict.fromkeys([*names, *(name for part in parts for name in part.columns)]))
-    blocks = [np.empty((0, len(names)))]
+    blocks = [np.empty((len(names), 0))]
     curves: dict[str, list[Floats]] = {}
     for part in parts:
         good = _succeeded(part.reasons)
         absent = np.full(len(good), np.nan)
-        blocks.append(np.column_stack([part.columns.get(name, absent) for name in names])[good])
+        blocks.append(np.array([part.columns.get(name, absent) for name in names])[:, good])
         for name, rows in part.curves.items():
             curves.setdefault(name, []).extend(rows[row] for row in np.flatnonzero(good))
-    return pd.DataFrame(np.concatenate(blocks), columns=names), curves
+    return dict(zip(names, np.concatenate(blocks, axis=1), strict=True)), curves

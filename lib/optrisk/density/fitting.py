@@ -20,7 +20,9 @@ from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.density.terms import Terms
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
+from optrisk.io.rows import Rows
 from optrisk.io.spool import Room
+from optrisk.market.lazy_frames import Table, rows_of
 from optrisk.market.reading.frames import QuoteSource, quotes_from
 from optrisk.market.reading.given import Given, Notes
 from optrisk.market.reading.large_quotes import LargeQuotes
@@ -70,16 +72,17 @@ class Fitting:
         self.methods = methods_named(method, as_published)
         self.questions = Questions.checked(below=below, above=above, quantile=quantile)
         days = checked_horizons(horizons)  # type: ignore[arg-type]
-        self._spans: Iterable[pd.DataFrame]
+        self._spans: Iterable[Table]
         if room:
             self._spans = large = LargeQuotes(quotes, Given(**given), select, room)  # type: ignore[arg-type]
             self.count, self.chains = large.count, large.chains
             names, self._read_notes = large.underlyings, large.notes
         else:
             read = quotes_from(quotes, Given(**given), select)
-            self.quotes, self.starts = read.quotes, chain_starts(read.quotes)
+            self.quotes = rows_of(read, "quotes")
+            self.starts = chain_starts(self.quotes)
             self.count, self.chains = len(self.quotes), len(self.starts) - 1
-            names = self.quotes["underlying"].array.take(self.starts[:-1]).unique()
+            names = list(dict.fromkeys(np.asarray(self.quotes["underlying"][self.starts[:-1]])))
             self._spans, self._read_notes = [self.quotes], read.notes
         self.terms = Terms(
             tail_level,
@@ -104,16 +107,17 @@ class Fitting:
         fullest = max(self._dropped.values(), key=len)
         return dict(fullest)
 
-    def with_market(self, quotes: pd.DataFrame) -> pd.DataFrame:
+    def with_market(self, quotes: Table) -> Rows:
         return with_market(
-            quotes, self.terms.dividends, futures=self._futures, notes=self._market_notes
+            Rows.of(quotes), self.terms.dividends, futures=self._futures, notes=self._market_notes
         )
 
-    def fit(self, quotes: pd.DataFrame, method: Method, **how: Any) -> Fitted:
+    def fit(self, quotes: Rows, method: Method, **how: Any) -> Fitted:
         """`quotes` are whole days, with their market."""
         own = self._options[method.name]
         fitted = fit_chains(quotes, method, **self.terms.keywords, **self._shared, **how, **own)
-        fitted.metrics = self.questions.answered(fitted.metrics, fitted.curves)
+        if self.questions.points:
+            fitted.metrics = self.questions.answered(fitted.metrics, fitted.curves)
         self._dropped[method.name].update(fitted.dropped)
         return fitted
 
@@ -125,7 +129,7 @@ class Fitting:
             for method in self.methods:
                 yield self._part(quotes, method, jobs=self._jobs or cpu_count(), progress=progress)
 
-    def _part(self, quotes: pd.DataFrame, method: Method, **how: Any) -> Part:
+    def _part(self, quotes: Rows, method: Method, **how: Any) -> Part:
         fitted = self.fit(quotes, method, **how)
         part = {
             "metrics.csv": fitted.metrics,
@@ -144,13 +148,13 @@ class Fitting:
                 part["events.csv"] = found.events
         return part
 
-    def _whole_days(self) -> Iterator[pd.DataFrame]:
+    def _whole_days(self) -> Iterator[Rows]:
         size = CHAINS_AT_ONCE // (1 + len(self.terms.horizons) // 4)
-        for quotes in self._spans:
+        for quotes in map(Rows.of, self._spans):
             starts = chain_starts(quotes)
-            firsts = np.flatnonzero(~quotes[DAY_KEYS].iloc[starts[:-1]].duplicated())
+            firsts = np.flatnonzero(~quotes.only(DAY_KEYS).take(starts[:-1]).frame().duplicated())
             cuts = starts[batch_cuts(np.append(firsts, len(starts) - 1), size)]
-            yield from (quotes.iloc[first:stop] for first, stop in pairwise(cuts))
+            yield from (quotes.take(slice(first, stop)) for first, stop in pairwise(cuts))
 
 
 def methods_named(asked: str | Sequence[str], as_published: bool = False) -> list[Method]:

@@ -21,6 +21,7 @@ from optrisk.density.registry import method_named
 from optrisk.density.units import checked_prices, checked_returns, checked_strikes
 from optrisk.density.valuation import Exercise, Valuation
 from optrisk.errors import FitError, InputError
+from optrisk.market.lazy_frames import LazyFrame, lazy_frames, rows_of
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR
 from optrisk.pricing.greeks import Greeks
 
@@ -59,6 +60,7 @@ class _Stored(Generic[Value]):
         return self if density is None else density.__getattr__(self.name)  # type: ignore[return-value]
 
 
+@lazy_frames
 @dataclass(repr=False)
 class Density:
     """The distribution of the simple return S_T/S - 1 to an expiry or a horizon.
@@ -71,7 +73,7 @@ class Density:
 
     metrics: pd.Series
     curves: dict[str, Floats]
-    quotes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    quotes: LazyFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     tail_level: float = 0.1  # Of VaR and ES in `metrics`, and of their bands.
     exercise: Exercise | None = None  # None if the style of the quotes is not known.
@@ -119,7 +121,7 @@ class Density:
             if np.ndim(curve)
         }
         # Folders of version 0.1.0 have neither of these. Only joint's mean is its forward.
-        row, implied = self.metrics.dropna(), {}
+        row, implied = self.metrics.dropna() if self.metrics.hasnans else self.metrics.copy(), {}
         if "spot" not in row and row["method"] == "joint":
             implied["spot"] = row["forward"] / (1 + row["mean"])
         if "days" not in row and "expiry" in row:
@@ -130,8 +132,10 @@ class Density:
     def from_fitted(
         cls, fitted: Fitted, row: int, dividends: pd.DataFrame | None = None
     ) -> "Density":
-        metrics = fitted.metrics.iloc[row]
-        quotes = fitted.quotes[(fitted.quotes[CHAIN_KEYS] == metrics[CHAIN_KEYS]).all(axis=1)]
+        table, quotes = rows_of(fitted, "metrics"), rows_of(fitted, "quotes")
+        metrics = table.record(row)
+        is_own = [np.asarray(quotes[key] == table[key][row]) for key in CHAIN_KEYS]
+        quotes = quotes.take(np.all(is_own, axis=0))
         curves = {name: rows[row] for name, rows in fitted.curves.items()}
         return cls(metrics, curves, quotes, exercise=Exercise.of_quotes(metrics, quotes, dividends))
 

@@ -9,6 +9,7 @@ from optrisk.density.registry import DEFAULT_METHOD
 from optrisk.density.result import Density
 from optrisk.density.surface import Surface
 from optrisk.errors import ChainError, FitError, InputError
+from optrisk.market.lazy_frames import rows_of
 from optrisk.market.reading.frames import QuoteSource
 from optrisk.market.settings import Filters
 from optrisk.market.tables import CHAIN_KEYS
@@ -81,7 +82,11 @@ def _fit(fitting: Fitting, keys: list[str]) -> Surface:
     if others or fitting.terms.horizons:
         raise InputError(f"{name} takes one method and no horizons. For more, use fit_densities.")
     firsts = fitting.starts[:-1]
-    count = 1 if len(firsts) == 1 else len(fitting.quotes[keys].iloc[firsts].drop_duplicates())
+    count = (
+        1
+        if len(firsts) == 1
+        else len(fitting.quotes.only(keys).take(firsts).frame().drop_duplicates())
+    )
     if count != 1:
         raise InputError(
             f"{name} takes one {unit}, but these quotes hold {count}. Select one "
@@ -89,9 +94,9 @@ def _fit(fitting: Fitting, keys: list[str]) -> Surface:
         )
     quotes = fitting.with_market(fitting.quotes)
     if (quotes["fault"] != "").all():
-        raise ChainError(f"This {unit} cannot be fitted: {quotes['fault'].iloc[-1]}.")
+        raise ChainError(f"This {unit} cannot be fitted: {quotes['fault'][-1]}.")
     fitted = fitting.fit(quotes, method)
-    if fitted.metrics.empty:
+    if not len(rows_of(fitted, "metrics")):
         reason = fitted.skipped["reason"].mode().iloc[0]
         raise FitError(f"Method {method.name} cannot fit this {unit}: {reason}.")
     return Surface(fitted, fitting.terms, fitting.notes)

@@ -16,6 +16,7 @@ from optrisk.density.result import Density
 from optrisk.density.terms import Terms
 from optrisk.density.valuation import Exercise
 from optrisk.errors import FitError, InputError
+from optrisk.market.lazy_frames import rows_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +55,7 @@ class Surface:
     @cached_property
     def expiries(self) -> list[Density]:
         """The density of each row of `metrics`."""
-        rows = range(len(self.metrics))
+        rows = range(len(rows_of(self._fitted, "metrics")))
         dividends = self._terms.dividends
         return [self._noted(Density.from_fitted(self._fitted, row, dividends)) for row in rows]
 
@@ -101,7 +102,7 @@ class Surface:
 
     def _at_row(self, row: pd.Series, curves: dict[str, list[Floats]]) -> Density:
         """From one horizon's metrics and curves."""
-        exercise = Exercise.of_quotes(row, self._fitted.quotes, self._terms.dividends)
+        exercise = Exercise.of_quotes(row, rows_of(self._fitted, "quotes"), self._terms.dividends)
         own = {name: rows[0] for name, rows in curves.items()}
         return self._noted(Density(row, own, exercise=exercise))
 

@@ -10,6 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from optrisk.arrays import Bools, Floats
 from optrisk.density.metrics import cumulative, moments, put_value
 from optrisk.errors import FitError
+from optrisk.io.rows import Rows
 from optrisk.market.tables import DAYS_PER_YEAR
 from optrisk.options.parity import LEAST_YIELD, MOST_YIELD, premia_at_forward
 from optrisk.options.quote_arrays import dividends_due
@@ -35,6 +36,8 @@ class Exercise:
     @classmethod
     def of(cls, keys: pd.Series, style: str, dividends: pd.DataFrame | None = None) -> "Exercise":
         """`keys` has `underlying`, `date`, and `expiry` or `days`. `style` is A or E."""
+        if dividends is None:
+            return cls(style == "A")
         date = keys["date"]
         end = keys["expiry"] if "expiry" in keys else date + pd.Timedelta(days=keys["days"])
         chain = pd.DataFrame({"underlying": [keys["underlying"]], "date": date, "expiry": end})
@@ -43,10 +46,10 @@ class Exercise:
 
     @classmethod
     def of_quotes(
-        cls, keys: pd.Series, quotes: pd.DataFrame, dividends: pd.DataFrame | None
+        cls, keys: pd.Series, quotes: Rows, dividends: pd.DataFrame | None
     ) -> "Exercise | None":
         """None without quotes, as in a folder of version 0.1.0."""
-        return cls.of(keys, quotes["style"].iloc[0], dividends) if len(quotes) else None
+        return cls.of(keys, quotes["style"][0], dividends) if len(quotes) else None
 
 
 @dataclass

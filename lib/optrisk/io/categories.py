@@ -39,12 +39,16 @@ def labels(values: Sequence[str | None], codes: np.ndarray) -> pd.Categorical:
     )
 
 
-def constant(label: str, rows: int) -> pd.Categorical:
+def constant(label: str | None, rows: int) -> pd.Categorical:
     return labels([label], np.zeros(rows, dtype=np.int8))
 
 
-def mapped(column: pd.Series, function: Callable[[str], str]) -> pd.Categorical:
-    return labels(list(map(function, column.array.categories.tolist())), column.array.codes)
+def mapped(column: pd.Categorical, function: Callable[[str], str]) -> pd.Categorical:
+    return labels(list(map(function, names_of(column))), column.codes)
+
+
+def names_of(column: pd.Categorical) -> list[str]:
+    return column.categories.tolist()
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """Where a table's cells come from, before they are given types."""
 
+import datetime
 import json
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -41,12 +43,13 @@ class Source:
 
 class FrameSource(Source):
     def __init__(self, frame: pd.DataFrame, name: str) -> None:
-        super().__init__(name, [str(column) for column in frame.columns])
+        super().__init__(name, [str(column) for column in frame.columns.tolist()])
         self._frame = frame
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        columns = [self._frame[self._frame.columns[position]] for position in positions]
-        yield pd.RangeIndex(len(self._frame)), [_cells(column) for column in columns]
+        names = self._frame.columns.tolist()
+        cells = {at: _cells(self._frame[names[at]]) for at in set(positions)}
+        yield pd.RangeIndex(len(self._frame)), [cells[at] for at in positions]
 
 
 class ParquetSource(Source):
@@ -133,8 +136,14 @@ def _is_records(member: Any) -> bool:
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    # Python objects of mixed types have only their text in common.
-    cells = pa.array(column.astype("str") if column.dtype == object else column, from_pandas=True)
+    """They share no memory that the frame's owner could change."""
+    if column.dtype != object:
+        is_numpy = isinstance(column.dtype, np.dtype)
+        cells = pa.array(column.to_numpy(copy=True) if is_numpy else column.array, from_pandas=True)
+    elif set(map(type, objects := column.to_numpy())) == {datetime.date}:
+        cells = pa.array(objects, pa.date32()).cast(pa.string())  # Far quicker than pandas.
+    else:  # Python objects of mixed types have only their text in common.
+        cells = pa.array(column.astype("str"), from_pandas=True)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 

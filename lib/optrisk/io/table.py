@@ -23,6 +23,7 @@ from optrisk.io.atomic import PathLike
 from optrisk.io.categories import distinct, labels, spread, stack
 from optrisk.io.cells import DateOrder, fold
 from optrisk.io.formats import open_source
+from optrisk.io.rows import Rows
 from optrisk.io.source import Source
 
 Kind = Literal["number", "date", "datetime", "month", "text", "label", "auto"]
@@ -113,6 +114,10 @@ class InputTable:
 
     def batches(self, columns: Sequence[Column]) -> Iterator[pd.DataFrame]:
         """The table in pieces of bounded size."""
+        return map(Rows.frame, self.pieces(columns))
+
+    def pieces(self, columns: Sequence[Column]) -> Iterator[Rows]:
+        """The same pieces, as arrays."""
         found = [(column, self.find(*column.headers)) for column in columns]
         if missing := [column.name for column, at in found if at is None and column.required]:
             raise self.lacks(missing)
@@ -125,10 +130,10 @@ class InputTable:
             is_empty = False
             wanted = [self._with_kind(*pair) for pair in zip(wanted, arrays, strict=True)]
             try:
-                yield self._frame(wanted, positions, arrays, rows)
+                yield self._typed(wanted, positions, arrays, rows)
             except cells.OrderNeeded:
                 self._date_order = self._proven_order(wanted, positions)
-                yield self._frame(wanted, positions, arrays, rows)
+                yield self._typed(wanted, positions, arrays, rows)
         if is_empty:
             raise InputError(f"{self.name} has a header but no rows; export or download it again.")
 
@@ -143,9 +148,9 @@ class InputTable:
             positions.setdefault(fold(name), []).append(position)
         return positions
 
-    def _frame(
+    def _typed(
         self, columns: list[Column], positions: list[int], arrays: list[pa.Array], rows: pd.Index
-    ) -> pd.DataFrame:
+    ) -> Rows:
         typed = {}
         for column, position, array in zip(columns, positions, arrays, strict=True):
             label = self.header[position] or column.name
@@ -155,7 +160,7 @@ class InputTable:
             if column.filled and (empty := pd.isna(values)).any():
                 self.refuse(empty, pd.Series(values, rows), f"{label} is empty; fill it in")
             typed[column.name] = values
-        return pd.DataFrame(typed, index=rows, copy=False)
+        return Rows(typed, rows)
 
     def _without_parsing(self, column: Column, array: pa.Array) -> Any:
         """The values, if the cells are typed already or are plain numbers or text; else None."""

@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from optrisk.arrays import Bools
+from optrisk.io.categories import labels
+from optrisk.io.rows import Rows
+from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames
 from optrisk.market.settings import Filters
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR, chain_starts
 
@@ -14,24 +16,26 @@ UNTRADED = "zero volume and open interest"
 UNTRADED_NOT_APPLIED = f"{UNTRADED} (not applied: the source lacks one of these)"
 
 
+@lazy_frames
 @dataclass
 class Filtered:
-    quotes: pd.DataFrame
+    quotes: LazyFrame
     dropped: Counter[str]  # Quotes, under the first filter that each fails.
-    skipped: pd.DataFrame  # The keys of each chain that is gone, and a `reason`.
+    skipped: LazyFrame  # The keys of each chain that is gone, and a `reason`.
 
 
-def filter_quotes(quotes: pd.DataFrame, filters: Filters) -> Filtered:
+def filter_quotes(quotes: Table, filters: Filters) -> Filtered:
     """Filter quotes that are in the order of the quotes table."""
-    starts = chain_starts(quotes)
+    rows = Rows.of(quotes)
+    starts = chain_starts(rows)
     chains = len(starts) - 1
     chain = np.repeat(np.arange(chains), np.diff(starts))
     strike, bid, ask, spot, rate, volume, interest = (
-        quotes[column].to_numpy(dtype=float)
+        np.asarray(rows[column], float)
         for column in ("strike", "bid", "ask", "spot", "rate", "volume", "open_interest")
     )
-    days = (quotes["expiry"].to_numpy() - quotes["date"].to_numpy()) / np.timedelta64(1, "D")
-    is_call = np.asarray(quotes["type"].array == "C")
+    days = (rows["expiry"] - rows["date"]) / np.timedelta64(1, "D")
+    is_call = np.asarray(rows["type"] == "C")
     keep = np.ones(len(quotes), dtype=bool)
     dropped: Counter[str] = Counter()
 
@@ -76,7 +80,6 @@ def filter_quotes(quotes: pd.DataFrame, filters: Filters) -> Filtered:
         )
 
     gone = np.flatnonzero(few | few_out)
-    skipped = (
-        quotes[CHAIN_KEYS].iloc[starts[gone]].assign(reason=[reason(i) for i in gone.tolist()])
-    )
-    return Filtered(quotes[keep], dropped, skipped.reset_index(drop=True))
+    reasons = labels([reason(i) for i in gone.tolist()], np.arange(len(gone)))
+    skipped = rows.only(CHAIN_KEYS).take(starts[gone]).assign(reason=reasons)
+    return Filtered(quotes.take(np.flatnonzero(keep)), dropped, skipped.renumbered())

@@ -10,7 +10,10 @@ import pyarrow.parquet as pq
 
 from optrisk.arrays import Ints
 from optrisk.io.atomic import PathLike
+from optrisk.io.categories import constant
+from optrisk.io.rows import Rows, array_of, comparable
 from optrisk.io.storage import write_tables
+from optrisk.market.lazy_frames import Table
 
 DAYS_PER_YEAR = 365.0
 CHAIN_KEYS = ["underlying", "date", "expiry", "settlement"]
@@ -55,6 +58,8 @@ SCHEMAS = {
     ),
     "settlements": _schema(underlying=_TEXT, expiry=_DATE, value=_NUMBER),
 }
+QUOTE_COLUMNS = SCHEMAS["quotes"].names
+_QUOTE_TEXTS = {field.name for field in SCHEMAS["quotes"] if field.type == _TEXT}
 
 SERIES_COLUMNS = {
     "factors": ["mktrf", "smb", "hml", "rf"],
@@ -77,30 +82,39 @@ def to_arrow(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
     return pa.table(columns, schema=schema)
 
 
+def with_every_column(quotes: Rows) -> Rows:
+    """In the columns of the quotes table; one that `quotes` lack is empty."""
+    no_number, no_text = np.full(len(quotes), np.nan), constant(None, len(quotes))
+    columns = {
+        name: quotes.columns.get(name, no_text if name in _QUOTE_TEXTS else no_number)
+        for name in QUOTE_COLUMNS
+    }
+    dates = {name: np.asarray(quotes[name], "datetime64[us]") for name in ("date", "expiry")}
+    return Rows(columns | dates, quotes.index)
+
+
 def write_table(name: str, rows: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -> None:
     """Write a frame, or its pieces one by one, as the market table `name`."""
     pieces = [rows] if isinstance(rows, pd.DataFrame) else rows
     write_tables((to_arrow(piece, SCHEMAS[name]) for piece in pieces), SCHEMAS[name], path)
 
 
-def chain_starts(quotes: pd.DataFrame) -> Ints:
+def chain_starts(quotes: Table) -> Ints:
     """The first row of each chain in sorted quotes, then the number of rows."""
     starts = np.zeros(len(quotes) + 1, dtype=bool)
-    starts[[0, -1]] = True
+    starts[0] = starts[-1] = True
     for key in CHAIN_KEYS:
-        values = quotes[key].array
-        if isinstance(values, pd.arrays.DatetimeArray):  # NumPy compares these much faster.
-            values = values.asi8
+        values = comparable(quotes[key])
         starts[1:-1] |= np.asarray(values[1:] != values[:-1])
     return np.flatnonzero(starts)
 
 
-def is_in_chain_order(quotes: pd.DataFrame, starts: Ints) -> bool:
+def is_in_chain_order(quotes: Table, starts: Ints) -> bool:
     """Whether each chain's rows lie together: its calls, then its puts, each by rising strike."""
-    sides = np.diff(np.asarray(quotes["type"].array == "P").astype(np.int8))
-    rises = (sides > 0) | ((sides == 0) & (np.diff(quotes["strike"].to_numpy()) > 0))
+    is_put, strike = np.asarray(array_of(quotes["type"]) == "P"), array_of(quotes["strike"])
+    rises = np.where(is_put[1:] == is_put[:-1], strike[1:] > strike[:-1], is_put[1:])
     rises[starts[1:-1] - 1] = True
-    keys = (quotes[key].array.take(starts[:-1]).to_numpy().tolist() for key in CHAIN_KEYS)
+    keys = (comparable(quotes[key])[starts[:-1]].tolist() for key in CHAIN_KEYS)
     return bool(rises.all()) and len(set(zip(*keys, strict=True))) == len(starts) - 1
 
 

@@ -1,7 +1,7 @@
 """What each chain's prices say without put-call parity: bounds, their scale and their order."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from optrisk.arrays import Bools, Floats, Ints
 from optrisk.numerics.compiled import kernel
 from optrisk.numerics.median import median
 from optrisk.options.parity import matched
-from optrisk.options.quote_arrays import QuoteArrays
+
+if TYPE_CHECKING:  # So that a change to the readers compiles no kernel again.
+    from optrisk.options.quote_arrays import QuoteArrays
 
 DEEPEST = 3  # A bound is the median over so many strikes, so that one stale quote cannot set it.
 # A price moves by at most one for each unit of strike, and near the money by far more than this.
@@ -45,7 +47,7 @@ class Side(NamedTuple):
 _COUNT = len(Bounds._fields)
 
 
-def price_bounds(quotes: QuoteArrays, spot: Floats, discount: Floats) -> Bounds:
+def price_bounds(quotes: "QuoteArrays", spot: Floats, discount: Floats) -> Bounds:
     return Bounds(*_bounds(*quotes, spot, discount))
 
 

@@ -1,12 +1,15 @@
 """Many chains of quotes at once, as flat arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Bools, Floats, Ints
+from optrisk.io.rows import Rows
+from optrisk.market.lazy_frames import MARKET_WORDS, Table, to_frame
 from optrisk.market.tables import CHAIN_KEYS
 from optrisk.options.day import MARKET_NUMBERS, with_market
 from optrisk.options.quote_arrays import QuoteArrays, dividends_due, numbers
@@ -20,8 +23,7 @@ class Chains:
     contiguous and writable, so that each kernel compiles once. Prices are in the quotes' units.
     """
 
-    keys: pd.DataFrame
-    quotes: pd.DataFrame
+    rows: Rows  # The quotes, with every column.
     starts: Ints
     # One value a quote. A missing bid or ask is NaN.
     strike: Floats
@@ -29,7 +31,9 @@ class Chains:
     bid: Floats
     ask: Floats
     mid: Floats
-    # One value a chain: the day's market.
+    # One value a chain: its underlying and date, and the day's market.
+    underlying: np.ndarray
+    date: np.ndarray
     spot: Floats
     rate: Floats
     years: Floats
@@ -52,52 +56,68 @@ class Chains:
         return len(self.spot)
 
     @property
+    def key_rows(self) -> Rows:
+        return self.rows.only(CHAIN_KEYS).take(self.starts[:-1]).renumbered()
+
+    @property
+    def keys(self) -> pd.DataFrame:
+        return to_frame(self.key_rows)
+
+    @property
+    def quotes(self) -> pd.DataFrame:
+        return to_frame(self.rows)
+
+    @cached_property
     def chain_of_quote(self) -> Ints:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     @property
     def day_starts(self) -> Ints:
         """The first chain of each underlying and date, then the number of chains."""
-        names, dates = self.keys["underlying"].to_numpy(), self.keys["date"].to_numpy()
+        names, dates = self.underlying, self.date
         changes = np.flatnonzero((names[1:] != names[:-1]) | (dates[1:] != dates[:-1])) + 1
         return np.unique([0, *changes, len(self)])
 
     def part(self, first: int, stop: int) -> "Chains":
         """Chains `first` to `stop - 1`, sharing this batch's memory."""
+        if (first, stop) == (0, len(self)):
+            return self
         quotes = slice(self.starts[first], self.starts[stop])
         dividends = slice(self.dividend_starts[first], self.dividend_starts[stop])
-        rows = dict.fromkeys(["quotes", "strike", "is_call", "bid", "ask", "mid"], quotes)
+        rows = dict.fromkeys(["strike", "is_call", "bid", "ask", "mid"], quotes)
         rows |= dict.fromkeys(["dividend_times", "dividend_amounts"], dividends)
         parts = {
-            name: all_[rows.get(name, slice(first, stop))] for name, all_ in vars(self).items()
+            name: getattr(self, name)[rows.get(name, slice(first, stop))]
+            for name in (field.name for field in fields(self) if field.name != "rows")
         }
         parts["starts"] = self.starts[first : stop + 1] - quotes.start
         parts["dividend_starts"] = self.dividend_starts[first : stop + 1] - dividends.start
-        return Chains(**parts)
+        return Chains(self.rows.take(quotes), **parts)
 
     @classmethod
-    def from_frame(cls, quotes: pd.DataFrame, dividends: pd.DataFrame | None = None) -> "Chains":
+    def from_frame(cls, quotes: Table, dividends: pd.DataFrame | None = None) -> "Chains":
         """Unpack quotes that have the columns and order of the quotes table; refuse another order.
 
         Unless they come from `with_market`, the day's market is worked out here.
         """
-        arrays, quotes = QuoteArrays.from_frame(quotes), with_market(quotes, dividends)
-        firsts = quotes.iloc[arrays.starts[:-1]]
-        keys = firsts[CHAIN_KEYS].reset_index(drop=True)
-        due, _ = dividends_due(keys, dividends)
-        fault = firsts["fault"].to_numpy(dtype=object)
+        rows = Rows.of(quotes)
+        arrays, rows = QuoteArrays.from_frame(rows), with_market(rows, dividends)
         names = "spot", "rate", *MARKET_NUMBERS
+        firsts = rows.only([*CHAIN_KEYS, *names, *MARKET_WORDS, "style"]).take(arrays.starts[:-1])
+        due, _ = dividends_due(firsts.only(CHAIN_KEYS), dividends)
+        fault = np.array(firsts["fault"], object)
         market: dict[str, Any] = {name: numbers(firsts, name) for name in names}
         for name in ("spot", "forward"):  # So that nothing is computed from a refused one.
             market[name][fault != ""] = np.nan
         return cls(
-            keys=keys,
-            quotes=quotes,
+            rows=rows,
             **arrays._asdict(),
             mid=0.5 * (arrays.bid + arrays.ask),
+            underlying=np.array(firsts["underlying"], object),
+            date=firsts["date"],
             **market,
-            american=np.array(firsts["style"].array == "A"),
-            caution=firsts["caution"].to_numpy(dtype=object),
+            american=np.array(firsts["style"] == "A"),
+            caution=np.array(firsts["caution"], object),
             fault=fault,
             dividend_starts=due.starts,
             dividend_times=due.times,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Floats, Ints
+from optrisk.io.rows import Rows, array_of
 from optrisk.market.tables import DAYS_PER_YEAR
 from optrisk.options.quote_arrays import numbers, years_between
 
@@ -11,13 +12,11 @@ OPEN, CLOSE, LATE_CLOSE = 9.5, 16.0, 16.25  # Hours after midnight.
 HOURS_PER_YEAR = 24 * DAYS_PER_YEAR
 
 
-def settlement_hours(settlement: pd.Series) -> Floats:
-    return np.where(settlement.array == "AM", OPEN, CLOSE)
+def settlement_hours(settlement: pd.Series | pd.Categorical) -> Floats:
+    return np.where(array_of(settlement) == "AM", OPEN, CLOSE)
 
 
-def years_to_settlement(
-    quotes: pd.DataFrame, firsts: pd.DataFrame, starts: Ints, day: Ints
-) -> Floats:
+def years_to_settlement(quotes: Rows, firsts: Rows, starts: Ints, day: Ints) -> Floats:
     """For each chain, from the latest time of its quotes, or of its `day`'s, or from the close.
 
     `firsts` are the rows at `starts`.

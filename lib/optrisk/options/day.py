@@ -4,9 +4,14 @@ They are worked out for each underlying and day from all its expiries, and from 
 input stays unless the quotes contradict it. See docs/market.md.
 """
 
+from typing import TypeVar
+
 import numpy as np
 import pandas as pd
 
+from optrisk.io.categories import labels
+from optrisk.io.rows import Rows
+from optrisk.market.lazy_frames import MARKET_WORDS, to_frame
 from optrisk.market.reading.given import Notes
 from optrisk.market.tables import chain_starts
 from optrisk.options.day_forwards import DayForwards
@@ -19,29 +24,35 @@ MARKET_NUMBERS = [
     *("years", "forward", "forward_error", "discount"),
     *("lowest_forward", "lowest_spot", "spot_gap", "own_future"),
 ]
-MARKET_WORDS = ["caution", "fault"]
 
 NOTABLE_RATE_GAP = 0.01  # Bills and the rates in options usually differ by less.
 
+Quotes = TypeVar("Quotes", pd.DataFrame, Rows)
+
 
 def with_market(
-    quotes: pd.DataFrame,
+    quotes: Quotes,
     dividends: pd.DataFrame | None = None,
     *,
     futures: bool = False,
     checks: bool = True,
     notes: Notes | None = None,
-) -> pd.DataFrame:
+) -> Quotes:
     """`quotes`, in chain order, with the columns of `day_markets`, unless they have them."""
     if "forward_error" in quotes:
         return quotes
-    markets = day_markets(quotes, dividends, futures=futures, checks=checks)
+    rows = Rows.of(quotes)
+    markets = _markets(rows, dividends, futures, checks)
     if notes is not None:
-        _count_changes(markets[markets["fault"] == ""], notes)
-    chain = np.repeat(np.arange(len(markets)), np.diff(chain_starts(quotes)))
-    names = ["spot", "rate", *MARKET_NUMBERS, *MARKET_WORDS]
-    added = markets[names].take(chain).set_axis(quotes.index)
-    return pd.concat([quotes.drop(columns=names, errors="ignore"), added], axis=1)
+        _count_changes(markets, notes)
+    chain = np.repeat(np.arange(len(markets)), np.diff(chain_starts(rows)))
+    added = {
+        name: markets[name][chain] for name in ("spot", "rate", *MARKET_NUMBERS, *MARKET_WORDS)
+    }
+    if isinstance(quotes, Rows):
+        return quotes.only([name for name in quotes if name not in added]).assign(**added)
+    others = quotes.drop(columns=list(added), errors="ignore")
+    return pd.concat([others, Rows(added, quotes.index).frame()], axis=1)
 
 
 def day_markets(
@@ -56,33 +67,33 @@ def day_markets(
     With `futures`, each chain's spot is its own forward. Without `checks`, the given spot stays
     and no chain is refused for what its quotes say.
     """
+    return to_frame(_markets(Rows.of(quotes), dividends, futures, checks))
+
+
+def _markets(quotes: Rows, dividends: pd.DataFrame | None, futures: bool, checks: bool) -> Rows:
     with np.errstate(all="ignore"):  # NaN stands for whatever is unknown.
         market = DayForwards(quotes, dividends, futures, checks)
         market.settle_rates()
         market.settle_spots()
         market.settle_forwards()
-    return _frame(market)
-
-
-def _count_changes(markets: pd.DataFrame, notes: Notes) -> None:
-    for name, least in (("spot", 0.0), ("rate", NOTABLE_RATE_GAP)):
-        gap = markets[f"{name}_gap"]
-        notes.count(f"Inferred the {name} of {{}} chain(s) from put-call parity.", gap.isna().sum())
-        sentence = (
-            f"Took the {name} of {{}} chain(s) from the quotes, which contradict the given one."
-        )
-        notes.count(sentence, (gap.abs() > least).sum())
-
-
-def _frame(market: DayForwards) -> pd.DataFrame:
     names = ["spot", "rate", *(n for n in MARKET_NUMBERS if n not in ("spot_gap", "own_future"))]
     columns = {name: getattr(market, name) for name in names}
     columns["lowest_spot"] = np.fmin(market.lowest_spot, market.spot)
     columns["spot_gap"] = market.spot / market.given_spot - 1
     columns["own_future"] = (market.is_volatility | market.futures).astype(float)
     columns["rate_gap"] = market.rate - market.given_rate
-    words = {
-        name: pd.Categorical.from_codes(*pd.factorize(getattr(market, name)), validate=False)
-        for name in MARKET_WORDS
-    }
-    return pd.concat([market.keys, pd.DataFrame(columns | words)], axis=1)
+    for name in MARKET_WORDS:
+        columns[name] = labels(getattr(market, name), np.arange(len(market.day)))
+    return market.keys.assign(**columns)
+
+
+def _count_changes(markets: Rows, notes: Notes) -> None:
+    is_sound = markets["fault"] == ""
+    for name, least in (("spot", 0.0), ("rate", NOTABLE_RATE_GAP)):
+        gap = markets[f"{name}_gap"][is_sound]
+        sentence = f"Inferred the {name} of {{}} chain(s) from put-call parity."
+        notes.count(sentence, np.count_nonzero(np.isnan(gap)))
+        sentence = (
+            f"Took the {name} of {{}} chain(s) from the quotes, which contradict the given one."
+        )
+        notes.count(sentence, np.count_nonzero(np.abs(gap) > least))

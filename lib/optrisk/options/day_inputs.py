@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from optrisk.arrays import Bools, Floats
+from optrisk.io.rows import Rows
 from optrisk.market.conventions import US_INDICES, VOLATILITY_INDICES, is_crypto
 from optrisk.market.tables import CHAIN_KEYS
 from optrisk.numerics.median import medians
@@ -18,20 +19,20 @@ class DayInputs:
     """One value a chain in every array. A chain keeps the first fault that is found."""
 
     def __init__(
-        self, quotes: pd.DataFrame, dividends: pd.DataFrame | None, futures: bool, checks: bool
+        self, quotes: Rows, dividends: pd.DataFrame | None, futures: bool, checks: bool
     ) -> None:
         self.quotes, self.futures, self.checks = QuoteArrays.from_frame(quotes), futures, checks
         starts = self.quotes.starts
-        firsts = quotes.iloc[starts[:-1]]
-        self.keys = firsts[CHAIN_KEYS].reset_index(drop=True)
-        names, underlyings = pd.factorize(firsts["underlying"])
+        firsts = quotes.only([*CHAIN_KEYS, "style", "expiry_hour"]).take(starts[:-1])
+        self.keys = firsts.only(CHAIN_KEYS).renumbered()
+        names, underlyings = pd.factorize(np.asarray(firsts["underlying"]))
         dates, distinct = pd.factorize(firsts["date"])
         self.day = pd.factorize(names * len(distinct) + dates)[0]
         kinds = [(n in US_INDICES, n in VOLATILITY_INDICES, is_crypto(n)) for n in underlyings]
         self.is_index, self.is_volatility, self.is_crypto = (
             np.array(kinds, bool).reshape(-1, 3)[names].T
         )
-        self.american: Bools = np.array(firsts["style"].array == "A")
+        self.american: Bools = np.array(firsts["style"] == "A")
         self.fault = np.full(len(firsts), "", dtype=object)
         self.caution = self.fault.copy()
         self.years = years_to_settlement(quotes, firsts, starts, self.day)
@@ -51,7 +52,7 @@ class DayInputs:
         self.knows_dividends = covered | np.isfinite(self.given_yield) | futures
 
     def refuse(self, chains: Bools, reason: str, **values: Floats) -> None:
-        for chain in np.flatnonzero(chains & (self.fault == "")):
+        for chain in np.flatnonzero(chains & (self.fault == "")) if chains.any() else ():
             self.fault[chain] = reason.format(
                 **{name: all_[chain] for name, all_ in values.items()}
             )

@@ -4,16 +4,18 @@
 """
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.numerics.compiled import kernel
 from optrisk.numerics.median import median
-from optrisk.options.quote_arrays import QuoteArrays
 from optrisk.pricing.american import dividends_value, early_exercise_premia
 from optrisk.pricing.black import implied_total_vol
+
+if TYPE_CHECKING:  # So that a change to the readers compiles no kernel again.
+    from optrisk.options.quote_arrays import QuoteArrays
 
 NEAR_PAIRS = 7  # The strikes nearest the money, where early exercise matters least.
 PREMIUM_ERROR = 0.1  # The share of an early-exercise premium that depends on the model.
@@ -38,7 +40,7 @@ class Slopes(NamedTuple):
     stray: Floats  # and how many of those are far from their line.
 
 
-def parity_slopes(quotes: QuoteArrays) -> Slopes:
+def parity_slopes(quotes: "QuoteArrays") -> Slopes:
     return Slopes(*_slopes(*quotes))
 
 

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.errors import InputError
+from optrisk.io.rows import array_of
+from optrisk.market.lazy_frames import Table, to_frame
 from optrisk.market.tables import DAYS_PER_YEAR, QUOTE_ORDER, chain_starts, is_in_chain_order
 
 
@@ -20,7 +23,7 @@ class QuoteArrays(NamedTuple):
     ask: Floats
 
     @classmethod
-    def from_frame(cls, quotes: pd.DataFrame) -> "QuoteArrays":
+    def from_frame(cls, quotes: Table) -> "QuoteArrays":
         starts = chain_starts(quotes)
         if not is_in_chain_order(quotes, starts):
             raise InputError(
@@ -28,7 +31,7 @@ class QuoteArrays(NamedTuple):
                 "read_quotes gives them."
             )
         strike, bid, ask = (numbers(quotes, name) for name in ("strike", "bid", "ask"))
-        return cls(starts, strike, np.array(quotes["type"].array == "C"), bid, ask)
+        return cls(starts, strike, np.array(array_of(quotes["type"]) == "C"), bid, ask)
 
 
 class DividendArrays(NamedTuple):
@@ -44,20 +47,18 @@ class DividendArrays(NamedTuple):
         return np.bincount(owner, values, len(rate)).astype(float)
 
 
-def numbers(quotes: pd.DataFrame, column: str) -> Floats:
+def numbers(quotes: Table, column: str) -> Floats:
     """A contiguous, writable copy, so that each kernel compiles once. NaN if there is no column."""
     if column not in quotes:
         return np.full(len(quotes), np.nan)
-    return quotes[column].to_numpy(dtype=float, copy=True)
+    return np.array(quotes[column], float)
 
 
-def years_between(start: pd.Series, end: pd.Series) -> Floats:
-    return (end.to_numpy() - start.to_numpy()) / np.timedelta64(1, "D") / DAYS_PER_YEAR
+def years_between(start: ArrayLike, end: ArrayLike) -> Floats:
+    return (np.asarray(end) - np.asarray(start)) / np.timedelta64(1, "D") / DAYS_PER_YEAR
 
 
-def dividends_due(
-    keys: pd.DataFrame, dividends: pd.DataFrame | None
-) -> tuple[DividendArrays, Bools]:
+def dividends_due(keys: Table, dividends: pd.DataFrame | None) -> tuple[DividendArrays, Bools]:
     """Each chain's dividends, and whether the table covers its underlying, even with none due.
 
     `dividends` has `underlying, ex_date, amount`, and `date` if the schedule is as known on each
@@ -67,7 +68,7 @@ def dividends_due(
         none = DividendArrays(np.zeros(len(keys) + 1, np.int64), np.empty(0), np.empty(0))
         return none, np.zeros(len(keys), bool)
     on = ["underlying", "date"] if "date" in dividends else ["underlying"]
-    pairs = keys.assign(chain=np.arange(len(keys))).merge(dividends, on=on)
+    pairs = to_frame(keys).assign(chain=np.arange(len(keys))).merge(dividends, on=on)
     due = pairs[(pairs["date"] < pairs["ex_date"]) & (pairs["ex_date"] <= pairs["expiry"])]
     due = due.sort_values(["chain", "ex_date", "amount"])
     starts = np.searchsorted(due["chain"].to_numpy(dtype=np.int64), np.arange(len(keys) + 1))

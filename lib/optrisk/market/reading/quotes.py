@@ -11,21 +11,24 @@ import pandas as pd
 from optrisk.arrays import Ints
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
-from optrisk.io.categories import mapped, stack
+from optrisk.io.categories import mapped, names_of, stack
+from optrisk.io.rows import Rows, array_of
 from optrisk.io.source import FrameSource
 from optrisk.io.table import InputTable, open_table, years_of
+from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.layouts import HEADERS
 from optrisk.market.reading.quote_rows import NO_BIDS, QuoteRows
-from optrisk.market.tables import HOURS, QUOTE_ORDER, SCHEMAS, to_arrow
+from optrisk.market.tables import HOURS, QUOTE_ORDER, with_every_column
 
 NOTHING_GIVEN = Given()
 MAX_QUOTES_IN_MEMORY = 30_000_000
 
 
+@lazy_frames
 @dataclass
 class QuoteFile:
-    quotes: pd.DataFrame  # A spot or rate that the file lacks is left to the day's market.
+    quotes: LazyFrame  # A spot or rate that it lacks is left to the day's market.
     notes: list[str]  # What was recognised, assumed or left out.
 
 
@@ -46,13 +49,14 @@ def read_quotes(paths: PathLike | Iterable[PathLike], given: Given = NOTHING_GIV
                 )
     quotes = stack(pieces)
     pieces.clear()
-    return _finished(quotes, ", ".join(map(str, files)), given, notes)
+    return _finished(Rows.of(quotes), ", ".join(map(str, files)), given, notes)
 
 
 def tidy_quotes(frame: pd.DataFrame, given: Given = NOTHING_GIVEN) -> QuoteFile:
     """The same for a data frame, which is left as it is."""
     notes, table = Notes(), InputTable(FrameSource(frame, "The frame of quotes"), given.date_order)
-    return _finished(stack(list(QuoteRows(table, given, notes))), table.name, given, notes)
+    quotes = Rows.stacked(list(QuoteRows(table, given, notes).pieces()))
+    return _finished(quotes, table.name, given, notes)
 
 
 def quote_pieces(
@@ -78,25 +82,35 @@ def ordered_and_unique(
 
     If `quotes` are a piece of a table, `spellings` count each underlying's rows in all of it.
     """
+    return _ordered_and_unique(Rows.of(quotes), origin, notes, spellings).frame()
+
+
+def _ordered_and_unique(
+    quotes: Rows, origin: str, notes: Notes, spellings: Mapping[str, int] | None = None
+) -> Rows:
     quotes = _with_one_spelling(quotes, spellings)
-    chain_and_type, strike = _sort_key(quotes), quotes["strike"].to_numpy()
+    chain_and_type, strike = _sort_key(quotes), quotes["strike"]
     step = np.diff(chain_and_type)
     if ((step < 0) | ((step == 0) & (np.diff(strike) < 0))).any():
         order = _order(chain_and_type, strike)
         quotes, chain_and_type, strike = quotes.take(order), chain_and_type[order], strike[order]
     repeats = 1 + np.flatnonzero((np.diff(chain_and_type) == 0) & (np.diff(strike) == 0))
     if len(repeats):
-        _refuse_conflicts(quotes.take(repeats - 1), quotes.take(repeats), origin)
+        _refuse_conflicts(quotes.take(repeats - 1).frame(), quotes.take(repeats).frame(), origin)
         notes.count("Left out {} exact duplicates.", len(repeats))
         quotes = quotes.take(np.delete(np.arange(len(quotes)), repeats))
-    return quotes.reset_index(drop=True)
+    return quotes.renumbered()
 
 
-def refuse_shared_spot(quotes: pd.DataFrame, spot: float | None, days: set, origin: str) -> None:
+def refuse_shared_spot(quotes: Table, spot: float | None, days: set, origin: str) -> None:
     """A given `spot` can be right for one underlying and day; `days` holds those that have it."""
     if spot is not None:
-        takers = quotes.loc[quotes["spot"] == float(spot), ["underlying", "date"]]
-        days.update(takers.drop_duplicates().itertuples(index=False))
+        takes = array_of(quotes["spot"]) == float(spot)
+        names, dates = (array_of(quotes[key])[takes] for key in ("underlying", "date"))
+        changes = np.flatnonzero(
+            np.append(takes.any(), (names[1:] != names[:-1]) | (dates[1:] != dates[:-1]))
+        )
+        days.update(zip(names[changes], dates[changes], strict=True))
     if len(days) > 1:
         raise InputError(
             f"{origin}: there are several days or underlyings, and {flags(['spot'])} can be right "
@@ -118,11 +132,11 @@ def refuse_no_bids(rows: int, has_bids: bool, origin: str, notes: Notes) -> None
         raise InputError(next(sentence for sentence in notes.sentences() if NO_BIDS in sentence))
 
 
-def _finished(quotes: pd.DataFrame, origin: str, given: Given, notes: Notes) -> QuoteFile:
+def _finished(quotes: Rows, origin: str, given: Given, notes: Notes) -> QuoteFile:
     refuse_no_bids(len(quotes), bool((quotes["bid"] > 0).any()), origin, notes)
     refuse_shared_spot(quotes, given.values().get("spot"), set(), origin)
-    quotes = ordered_and_unique(quotes, origin, notes)
-    return QuoteFile(to_arrow(quotes, SCHEMAS["quotes"]).to_pandas(), notes.sentences())
+    quotes = _ordered_and_unique(quotes, origin, notes)
+    return QuoteFile(with_every_column(quotes), notes.sentences())
 
 
 def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
@@ -130,25 +144,25 @@ def _open(path: PathLike, given: Given) -> AbstractContextManager[InputTable]:
     return open_table(path, expected, given.date_order, encoding=given.encoding)
 
 
-def _with_one_spelling(quotes: pd.DataFrame, counts: Mapping[str, int] | None) -> pd.DataFrame:
+def _with_one_spelling(quotes: Rows, counts: Mapping[str, int] | None) -> Rows:
     """Names that differ only in letter case take their commonest spelling."""
-    names = list(counts) if counts else quotes["underlying"].array.categories.tolist()
+    names = list(counts) if counts else names_of(quotes["underlying"])
     if len(set(map(str.upper, names))) == len(names):
         return quotes
-    counts = counts or quotes["underlying"].value_counts().to_dict()
+    counts = counts or quotes.series("underlying").value_counts().to_dict()
     usual = {name.upper(): name for _, name in sorted((counts[name], name) for name in names)}
     return quotes.assign(underlying=mapped(quotes["underlying"], lambda name: usual[name.upper()]))
 
 
-def _sort_key(quotes: pd.DataFrame) -> Ints:
+def _sort_key(quotes: Rows) -> Ints:
     """One integer that orders rows by all of `QUOTE_ORDER` but the strike."""
     key = np.zeros(len(quotes), dtype=np.int64)
     for name in QUOTE_ORDER[:-1]:
-        values = quotes[name].array
+        values = quotes[name]
         if isinstance(values, pd.Categorical):
             ranks, distinct = values.codes, values.categories
         else:
-            ranks, distinct = pd.factorize(values.asi8, sort=True)
+            ranks, distinct = pd.factorize(values.view(np.int64), sort=True)
         key = key * len(distinct) + ranks
     return key
 

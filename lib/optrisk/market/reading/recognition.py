@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from optrisk.errors import InputError
 from optrisk.io import cells
+from optrisk.io.source import Source
 from optrisk.io.table import Column, InputTable
 from optrisk.market.reading import labels
 from optrisk.market.reading.layouts import COMMON, HEADING, LAYOUTS, SIDED, SIDES, SURFACE, Layout
@@ -58,9 +60,21 @@ def recognise(table: InputTable, mapping: Mapping[str, str]) -> tuple[Layout, li
 
     A user's `mapping` overrides the layout's headers. An empty header leaves our column unread.
     """
-    layout = next(layout for layout in LAYOUTS if all(map(table.has, layout.signature)))
-    if layout.has_headings:
+    if _layout_of(table).has_headings:
         table.read_headings(HEADING)
+    return _recognised(table.name, tuple(table.header), tuple(mapping.items()))
+
+
+def _layout_of(table: InputTable) -> Layout:
+    return next(layout for layout in LAYOUTS if all(map(table.has, layout.signature)))
+
+
+@lru_cache(maxsize=16)  # A loop over chains meets the same header each time.
+def _recognised(
+    origin: str, header: tuple[str, ...], mapped: tuple[tuple[str, str], ...]
+) -> tuple[Layout, list[Column]]:
+    table, mapping = InputTable(Source(origin, header)), dict(mapped)
+    layout = _layout_of(table)
     if "strike" in mapping:
         layout = replace(layout, strike_unit=1.0)
     for ours, theirs in mapping.items():

@@ -23,7 +23,7 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, ahead: Ahead) -> F
     """Fit each day's chains. The bands for `var` and `es` are those at `tail_level`."""
     results: list[Result] = []
     days = np.arange(len(chains) + 1) if separate else chains.day_starts
-    underlyings, dates = chains.keys["underlying"].to_numpy(), chains.keys["date"].to_numpy()
+    underlyings, dates = chains.underlying, chains.date
     for first, stop in pairwise(days):
         expiries = [_expiry(chains, i, brief=stop - first > 1) for i in range(first, stop)]
         fitted = fit_day(
