@@ -1,5 +1,7 @@
 """Figures 5-7: cumulative returns of the High-Low portfolios."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
@@ -12,7 +14,7 @@ from optrisk.papers.exhibit import Figure
 
 
 def portfolio_figure(
-    portfolios: pd.DataFrame, predictor: str, methods: list[str], **monthly_tests: int
+    portfolios: pd.DataFrame, predictor: str, methods: list[str], **monthly_tests: Any
 ) -> Figure:
     """Figure 5 (`predictor` "skew"), 6 ("dvol") or 7 ("avar"), from `portfolio_returns`."""
     tests = MonthlyTests(**monthly_tests)

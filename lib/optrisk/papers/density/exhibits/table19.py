@@ -1,5 +1,7 @@
 """Table 19: portfolios that buy the stocks with the highest implied moment and sell the lowest."""
 
+from typing import Any
+
 import pandas as pd
 
 from optrisk.density.registry import label_of
@@ -32,7 +34,7 @@ def high_minus_low(
     return held.set_index("date")["high_minus_low"], counts
 
 
-def table19(portfolios: pd.DataFrame, methods: list[str], **monthly_tests: int) -> Table:
+def table19(portfolios: pd.DataFrame, methods: list[str], **monthly_tests: Any) -> Table:
     """The monthly Sharpe ratio and the t-statistic of each High-Low portfolio's mean return."""
     tests = MonthlyTests(**monthly_tests)
     spreads, failures = estimate_each(

@@ -1,6 +1,7 @@
 """Tables 20-21: Fama-MacBeth regressions of next month's return on a moment (Eq. 31-32)."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -30,7 +31,7 @@ MODELS = {
 
 
 def table20(
-    implied: Mapping[str, pd.DataFrame], returns: pd.DataFrame, **monthly_tests: int
+    implied: Mapping[str, pd.DataFrame], returns: pd.DataFrame, **monthly_tests: Any
 ) -> Table:
     """Eq. 31: `ret_month` on each method's predictor alone."""
     tests = MonthlyTests(**monthly_tests)
@@ -44,7 +45,7 @@ def table20(
 
 
 def table21(
-    implied: pd.DataFrame, returns: pd.DataFrame, controls: pd.DataFrame, **monthly_tests: int
+    implied: pd.DataFrame, returns: pd.DataFrame, controls: pd.DataFrame, **monthly_tests: Any
 ) -> Table:
     """Eq. 32: `ret_month` on the main method's predictor and ever more controls."""
     panel, tests = join(implied, returns, controls), MonthlyTests(**monthly_tests)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def crash_table(
     crash: str,
     measure: str,
     months: int,
-    **monthly_tests: int,
+    **monthly_tests: Any,
 ) -> Table:
     """Tables 9-11 (`crash` "ncskew") and 12-14 ("duvol"), for `measure` "var", "es" and "lpm"."""
     panel, tests = join(implied, controls, crash_risk), MonthlyTests(**monthly_tests)
@@ -67,7 +68,7 @@ def comparison_table(
     crash_risk: pd.DataFrame,
     measure: str,
     horizons: Sequence[int],
-    **monthly_tests: int,
+    **monthly_tests: Any,
 ) -> Table:
     """Table 15 (`measure` "var"), 16 ("es") or 17 ("lpm"): its t by method and horizon."""
     tests = MonthlyTests(**monthly_tests)
