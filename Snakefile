@@ -1,4 +1,4 @@
-"""Both papers, from quotes to report. Each exhibit is a target: `snakemake -j 2 results/table5.csv`."""
+"""The study, from quotes to report. Each exhibit is a target: `snakemake -j 2 results/table5.csv`."""
 
 import os
 import sys
@@ -30,6 +30,7 @@ include: "rules/densities.smk"
 include: "rules/horizons.smk"
 include: "rules/density_panels.smk"
 include: "rules/ipca_panels.smk"
+include: "rules/stock_options.smk"
 include: "rules/exhibits.smk"
 include: "rules/guards.smk"
 

@@ -4,9 +4,8 @@ from typing import get_args
 
 from optrisk.market.files.settings import SeriesName
 from optrisk.papers.claims import settings_of
-from optrisk.papers.density import catalogue as density_paper
+from optrisk.papers.catalogues import all_exhibits
 from optrisk.papers.entry import ENDINGS, Supplied
-from optrisk.papers.ipca import catalogue as ipca_paper
 from optrisk.papers.replicated import CLAIMS
 from optrisk.workflow.drafts import built_exhibits
 from optrisk.workflow.provenance import commit
@@ -15,7 +14,7 @@ from optrisk.workflow.provenance import commit
 include: "functions/exhibits.smk"
 
 
-EXHIBITS = density_paper.catalogue(config) | ipca_paper.catalogue(config)
+EXHIBITS = all_exhibits(config)
 EXHIBIT_FILES = {name: [name + end for end in ENDINGS[e.kind]] for name, e in EXHIBITS.items()}
 UNSUPPLIED = {name: why for name, e in EXHIBITS.items() if (why := SOURCES.lacking(e.needs))}
 DRAFTS = {name: f"{RESULTS}/drafts/{name}.zip" for name in EXHIBITS if name not in UNSUPPLIED}

@@ -29,6 +29,7 @@ SMALL = {
         "newey_west_lags": 3,
         "min_announcements": 6,
     },
+    "stock_options": {"bootstrap_draws": 10, "first_window_months": 30},
     "ipca": {"bootstrap_draws": 10, "tangency_start_years": 2},
 }
 
@@ -96,6 +97,8 @@ def test_the_default_target_builds_every_exhibit_of_both_papers(study):
     expected |= {f"table{n}" for n in range(1, 24)} | {f"figure{n}" for n in range(1, 8)}
     expected |= {f"ipca/table{n}" for n in [*range(1, 15), "B1", "B2", "B3", "B4"]}
     expected |= {f"ipca/figure{n}" for n in range(1, 7)}
+    stock_options = ["sample", "fit", "characteristics", "portfolios", "portfolios_figure"]
+    expected |= {f"stock_options/{name}" for name in stock_options}
     assert inventory == dict.fromkeys(expected, "")
     page = (study / "results/report.html").read_text(encoding="utf-8")
     assert page.index("Simulated data.") < page.index("<nav>")
@@ -120,7 +123,7 @@ def test_the_default_target_gives_a_verdict_that_the_report_opens_with(study):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_table_compiles(study, tmp_path):
     tables = [path.read_text(encoding="utf-8") for path in sorted(study.glob("results/**/*.tex"))]
-    assert len(tables) == 42
+    assert len(tables) == 46
     assert not any("U+" in table for table in tables)
     start = r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}"
     body = "\\clearpage\n".join(tables)

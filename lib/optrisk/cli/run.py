@@ -89,13 +89,12 @@ def _nested(setting: str) -> str:
 
 
 def _targets() -> Iterator[str]:
-    from optrisk.papers.density import catalogue as density_paper
+    from optrisk.papers.catalogues import all_exhibits
     from optrisk.papers.entry import ENDINGS
-    from optrisk.papers.ipca import catalogue as ipca_paper
     from optrisk.workflow.schema import checked_settings
 
     config = checked_settings({})
-    exhibits = density_paper.catalogue(config) | ipca_paper.catalogue(config)
+    exhibits = all_exhibits(config)
     files = {
         name: f"{config['results']}/{name}{ENDINGS[exhibit.kind][0]}"
         for name, exhibit in exhibits.items()

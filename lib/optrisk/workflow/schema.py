@@ -15,6 +15,7 @@ from optrisk.market.simulated.settings import Simulated
 from optrisk.market.wrds.settings import Wrds
 from optrisk.papers.density.settings import Densities, DensityPaper, Heston
 from optrisk.papers.ipca.settings import Ipca
+from optrisk.papers.stock_options.settings import StockOptions
 
 Source = Literal["simulated", "files", "wrds"]
 Year = Annotated[int, Field(ge=1990, le=2100)]
@@ -56,6 +57,8 @@ class Study(Section):
     """The density paper's exhibits (docs/density-paper.md)."""
     ipca: Ipca = Ipca()
     """The IPCA paper's exhibits (docs/ipca-paper.md)."""
+    stock_options: StockOptions = StockOptions()
+    """Our factor model for stock options, which is in neither paper (docs/stock-options.md)."""
 
     @field_validator("years")
     @classmethod

@@ -1,4 +1,4 @@
-"""A planted mispricing: options are dear on stocks of high implied skewness, and cheap on others."""
+"""A planted mispricing: options are dear where implied skewness is high, and cheap elsewhere."""
 
 import numpy as np
 from scipy.stats import rankdata

@@ -1,0 +1,67 @@
+"""From simulated quotes to forecasts, through the study's own rules."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.studies.stock_options import findings, study
+from optrisk.io.storage import read_parquet
+from optrisk.market.tables import write_table
+from optrisk.papers.stock_options.measures import labels_of
+from optrisk.papers.stock_options.panels.models import WITH_INTERCEPT
+
+pytestmark = pytest.mark.slow
+
+SMALL = {"seed": 0, "stocks": 20, "years": 3, "first_window_months": 18}
+PANEL, FORECASTS = (f"results/stock_options/{name}.parquet" for name in ("panel", "forecasts"))
+# A day of purchase, so that the options bought on it are held through changed quotes.
+LAST_UNCHANGED = pd.Timestamp("2005-06-20")
+
+
+@pytest.fixture(scope="module")
+def mispriced(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("mispriced"), size=0.2, **SMALL)
+
+
+def test_a_planted_mispricing_is_found_out_of_sample(mispriced):
+    found = findings(mispriced)
+    assert found[f"t: {WITH_INTERCEPT}"] > 4
+    assert found["t: Skewness alone"] < -4
+    assert found["Predictive R², %"] > 0
+
+
+def test_none_is_found_in_a_fair_market(tmp_path):
+    found = findings(study(tmp_path, size=0.0, **SMALL))
+    assert all(abs(t) < 2.6 for name, t in found.items() if name.startswith("t: "))
+    assert found["Predictive R², %"] < 0
+
+
+def test_later_data_change_no_earlier_sample_characteristic_or_forecast(mispriced, tmp_path):
+    before = {file: mispriced.read(file) for file in (PANEL, FORECASTS)}
+    shutil.copytree(mispriced.folder / "data", tmp_path / "data")
+    changed, rng = study(tmp_path, size=0.2, **SMALL), np.random.default_rng(0)
+    columns = {"quotes": ["bid", "ask"], "prices": ["ret", "shares"], "dividends": ["amount"]}
+    for table, names in columns.items():
+        file = f"data/simulated/{table}/2005.parquet"
+        rows = read_parquet(tmp_path / file)
+        is_later = rows["ex_date" if table == "dividends" else "date"] > LAST_UNCHANGED
+        rows[names] = rows[names].mul(np.where(is_later, rng.uniform(1, 1.1, len(rows)), 1), axis=0)
+        is_gone = rows["underlying"].isin(["TXAA", "HXAB"]) | (rng.random(len(rows)) < 0.03)
+        write_table(table, rows[~(is_later & is_gone)], tmp_path / file)
+
+    contract = ["underlying", "date", "type", "strike"]
+    known = {
+        PANEL: [*contract, "delta", "capital", *labels_of(before[PANEL])],
+        FORECASTS: [*contract, "model", "expected", "tangency"],
+    }
+    for file, names in known.items():
+        old, new = (
+            rows[rows["date"] <= LAST_UNCHANGED].reset_index(drop=True)
+            for rows in (before[file], changed.read(file))
+        )
+        pd.testing.assert_frame_equal(old[names], new[names], check_exact=True)
+        is_last = old["date"] == LAST_UNCHANGED
+        assert (old["ret"] != new["ret"])[is_last].mean() > 0.9
+        assert old["ret"][~is_last].equals(new["ret"][~is_last])
