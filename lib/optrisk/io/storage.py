@@ -17,6 +17,9 @@ from optrisk.io.atomic import PathLike, atomic
 from optrisk.io.ownership import FORMAT_KEY
 
 FORMAT_VERSION = 1
+PACKED = (
+    b"packed"  # In a field's metadata: its floats are rounded, and are compressed byte by byte.
+)
 # Text that a spreadsheet would run as a formula.
 _FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
 
@@ -27,9 +30,16 @@ def parquet_writer(path: PathLike, schema: pa.Schema) -> Iterator[pq.ParquetWrit
     stamped = schema.with_metadata({**(schema.metadata or {}), FORMAT_KEY: str(FORMAT_VERSION)})
     # Trying dictionaries on lists of fitted floats only wastes time.
     plain = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    options: dict[str, Any] = {"use_dictionary": plain}
+    if packed := [field.name for field in schema if PACKED in (field.metadata or {})]:
+        options = {
+            "use_dictionary": [name for name in plain if name not in packed],
+            "use_byte_stream_split": [n if n in plain else f"{n}.list.element" for n in packed],
+            "compression": "zstd",
+        }
     with (
         atomic(path) as partial,
-        pq.ParquetWriter(partial, stamped, use_dictionary=plain) as writer,
+        pq.ParquetWriter(partial, stamped, **options) as writer,
     ):
         yield writer
 
