@@ -23,6 +23,7 @@ rule stock_option_returns:
         f"{LOGS}/stock_options/returns.log",
     conda:
         "../envs/core.yaml"
+    threads: config["density"]["threads"]
     resources:
         **limits(megabytes=4000, minutes=240),
     params:

@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks.studies.simulated_market import NO_PREMIA
 from optrisk.papers.stock_options.exhibits.importance import SLOPE_T
 from optrisk.papers.stock_options.panels.models import WITH_INTERCEPT
+from optrisk.papers.stock_options.panels.strategies import SORT
 from support.workflow import Workflow
 
 SIZES = (0.0, 0.1)
@@ -39,7 +40,7 @@ def study(
 
 def findings(workflow: Workflow) -> dict[str, float]:
     """The t-statistics of each model's sort before costs, and more about the largest model."""
-    sorts = workflow.exhibit("stock_options/portfolios").query("panel == @SORT")
+    sorts = workflow.exhibit("stock_options/portfolios").set_index("panel").loc[SORT]
     t = sorts.query("statistic == 't'").set_index("row")["Before costs: Mean"]
     means = sorts.query("statistic == 'mean'").set_index("row").loc[WITH_INTERCEPT]
     r2 = workflow.exhibit("stock_options/fit").set_index(["panel", "row"])["K=3"]
@@ -54,7 +55,7 @@ def findings(workflow: Workflow) -> dict[str, float]:
 
 if __name__ == "__main__":
     found = {}
-    for seed in map(int, sys.argv[1:] or range(3)):
+    for seed in map(int, sys.argv[1:] or range(4)):
         for size in SIZES:
             with tempfile.TemporaryDirectory() as folder:
                 found[size, seed] = findings(study(Path(folder), seed, size, 30, 4, 24))

@@ -29,6 +29,7 @@ def stock_returns(
     index: str | None,
     futures: bool,
     max_strike_gap: float,
+    jobs: int,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The options of `nearest_the_money`, and remarks on what was inferred or refused.
 
@@ -56,7 +57,7 @@ def stock_returns(
                     moneyness=(1 - max_strike_gap, 1 + max_strike_gap),
                     standard=True,
                     expect_dividends=True,
-                    jobs=1,
+                    jobs=jobs,
                 )
             except NothingBought:
                 continue

@@ -15,7 +15,9 @@ from optrisk.papers.stock_options.panels.models import WITH_INTERCEPT
 pytestmark = pytest.mark.slow
 
 SMALL = {"seed": 0, "stocks": 20, "years": 3, "first_window_months": 18}
-PANEL, FORECASTS = (f"results/stock_options/{name}.parquet" for name in ("panel", "forecasts"))
+RETURNS, PANEL, FORECASTS = (
+    f"results/stock_options/{name}.parquet" for name in ("returns", "panel", "forecasts")
+)
 # A day of purchase, so that the options bought on it are held through changed quotes.
 LAST_UNCHANGED = pd.Timestamp("2005-06-20")
 
@@ -36,6 +38,18 @@ def test_none_is_found_in_a_fair_market(tmp_path):
     found = findings(study(tmp_path, size=0.0, **SMALL))
     assert all(abs(t) < 2.6 for name, t in found.items() if name.startswith("t: "))
     assert found["Predictive R², %"] < 0
+
+
+def test_years_that_are_hedged_apart_give_the_same_returns(mispriced, tmp_path, monkeypatch):
+    together = mispriced.read(RETURNS)
+    shutil.copytree(mispriced.folder / "data", tmp_path / "data")
+    monkeypatch.setattr("optrisk.workflow.stock_returns.QUOTES_AT_ONCE", 1)
+    apart = study(tmp_path, size=0.2, **SMALL).read(RETURNS)
+    together, apart = (
+        rows.set_index(["underlying", "date", "type", "strike"]).sort_index()[["ret", "cost"]]
+        for rows in (together, apart)
+    )
+    pd.testing.assert_frame_equal(together, apart, atol=1e-6)
 
 
 def test_later_data_change_no_earlier_sample_characteristic_or_forecast(mispriced, tmp_path):
