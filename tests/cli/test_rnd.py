@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -97,3 +98,13 @@ def test_dividends_of_other_underlyings_are_not_silently_ignored(rnd, quotes, tm
     assert "paid.csv has no dividends" in rnd(
         tmp_path / "quotes.csv", "--dividends", str(tmp_path / "paid.csv")
     )
+
+
+@pytest.mark.slow
+def test_one_chain_loads_no_library_that_it_does_not_use(tmp_path, request):
+    quotes = request.config.rootpath / "docs/examples/quotes.csv"
+    call = [sys.executable, "-X", "importtime", "-m", "optrisk", "rnd", quotes, "--out", tmp_path]
+    log = subprocess.run(call, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "matplotlib" in loaded
+    assert not loaded & {"scipy.optimize", "scipy.interpolate", "scipy.stats", "joblib"}

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -22,7 +23,6 @@ from optrisk.density.columns import (
     METRIC_SCHEMA,
     NUMBERS,
     RESULT_KEYS,
-    SKIPPED_COLUMNS,
     Columns,
 )
 from optrisk.density.events import announcements_ahead
@@ -35,8 +35,8 @@ from optrisk.errors import FitError, InputError
 from optrisk.io.categories import constant, labels
 from optrisk.io.rows import Rows, comparable
 from optrisk.io.section import Section, explain
-from optrisk.market.filters import filter_quotes
-from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames, rows_of, to_frame
+from optrisk.market.filters import apply_filters
+from optrisk.market.lazy_frames import Table, lazy_frames, to_frame
 from optrisk.market.settings import Filters
 from optrisk.market.tables import (
     CHAIN_KEYS,
@@ -55,13 +55,13 @@ MAX_QUOTES = 5_000  # In a chain. The longest SPX chains have about 1,000.
 TOO_LONG = f"has more than {MAX_QUOTES:,} quotes"
 
 
-@lazy_frames
+@lazy_frames("metrics", "skipped", "quotes")
 @dataclass
 class Fitted:
-    metrics: LazyFrame  # A row for each fitted chain; a method may add columns.
+    metrics: pd.DataFrame  # A row for each fitted chain; a method may add columns.
     curves: dict[str, list[Floats]]  # `x`, `pdf` and any bands, in the order of `metrics`.
-    skipped: LazyFrame  # Every other chain, with its reason.
-    quotes: LazyFrame  # Those it was given, with `fitted` prices and `screened`.
+    skipped: pd.DataFrame  # Every other chain, with its reason.
+    quotes: pd.DataFrame  # Those it was given, with `fitted` prices and `screened`.
     dropped: dict[str, int]  # Quotes that each filter took away.
 
     @property
@@ -97,17 +97,14 @@ def fit_chains(
     rows = with_market(_in_order(Rows.of(quotes)), dividends)
     starts = chain_starts(rows)
     sizes = np.diff(starts)
-    faults = np.where(sizes > MAX_QUOTES, TOO_LONG, np.array(rows["fault"][starts[:-1]], object))
-    failures, dropped = [], {}
-    if (refused := faults != "").any():
-        failures.append(_failed(rows.only(CHAIN_KEYS).take(starts[:-1]), faults))
-        rows = rows.take(np.repeat(~refused, sizes))
-        progress(len(failures[-1]))
+    keys = rows.only(CHAIN_KEYS).take(starts[:-1])
+    reasons = np.where(sizes > MAX_QUOTES, TOO_LONG, np.array(rows["fault"][starts[:-1]], object))
+    is_sound, dropped = reasons == "", Counter[str]()
+    rows = rows.take(np.repeat(is_sound, sizes))
     if filters and not method.takes_raw_quotes:
-        filtered = filter_quotes(rows, filters)
-        rows, dropped = rows_of(filtered, "quotes"), dict(filtered.dropped)
-        failures.append(rows_of(filtered, "skipped"))
-        progress(len(failures[-1]))
+        keep, dropped, reasons[is_sound] = apply_filters(rows, chain_starts(rows), filters)
+        rows = rows.take(keep)
+    progress(int(np.count_nonzero(reasons != "")))
     chains = Chains.from_frame(rows, dividends)
 
     def fit_batch(span: tuple[int, int]) -> list[Fits]:
@@ -126,9 +123,8 @@ def fit_chains(
     with _thread_pools(method.module).limit(limits=1), ThreadPoolExecutor(jobs) as pool:
         each = pool.map if jobs > 1 and len(cuts) > 2 else map  # Threads take time to start.
         parts = [part for fits in each(fit_batch, pairwise(cuts)) for part in fits]
-    reasons = np.array([reason for part in parts for reason in part.reasons], dtype=object)
-    keys = chains.key_rows
-    skipped = partial(_skipped, failures, keys, reasons, method.name)
+    reasons[reasons == ""] = [reason for part in parts for reason in part.reasons]
+    skipped = partial(_skipped, keys, reasons, method.name)
     keys = keys.take(reasons == "").renumbered()
     columns, curves = _successes(parts, [*NUMBERS, "quality", *method.columns])
     columns["quality"] = labels(list(QUALITIES), columns["quality"].astype(int))
@@ -140,19 +136,18 @@ def fit_chains(
             fitted=np.concatenate([[], *(part.prices for part in parts)]),
             screened=np.concatenate([[], *(part.screened for part in parts)]).astype(bool),
         ),
-        dropped=dropped,
+        dropped=dict(dropped),
     )
 
 
-def _failed(keys: Rows, reasons: np.ndarray) -> Rows:
-    """The chains that have a reason, with it."""
-    own = np.flatnonzero(reasons != "")
-    return keys.take(own).assign(reason=labels(reasons[own].tolist(), np.arange(len(own))))
-
-
-def _skipped(earlier: list[Rows], keys: Rows, reasons: np.ndarray, method: str) -> pd.DataFrame:
-    skipped = pd.concat(map(to_frame, [*earlier, _failed(keys, reasons)])).assign(method=method)
-    return skipped[SKIPPED_COLUMNS].sort_values(["date", *CHAIN_KEYS], ignore_index=True)
+def _skipped(keys: Rows, reasons: np.ndarray, method: str) -> Table:
+    gone = np.flatnonzero(reasons != "")
+    skipped = keys.take(gone).renumbered()
+    skipped["method"] = constant(method, len(gone))
+    skipped["reason"] = labels(reasons[gone].tolist(), np.arange(len(gone)))
+    if len(gone) < 2:
+        return skipped
+    return to_frame(skipped).sort_values(["date", *CHAIN_KEYS], ignore_index=True)
 
 
 @cache

@@ -20,9 +20,10 @@ from optrisk.density.registry import DEFAULT_METHOD, METHODS, method_named
 from optrisk.density.terms import Terms
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
+from optrisk.io.categories import constant
 from optrisk.io.rows import Rows
 from optrisk.io.spool import Room
-from optrisk.market.lazy_frames import Table, rows_of
+from optrisk.market.lazy_frames import Table, rows_of, to_frame
 from optrisk.market.reading.frames import QuoteSource, quotes_from
 from optrisk.market.reading.given import Given, Notes
 from optrisk.market.reading.large_quotes import LargeQuotes
@@ -123,19 +124,20 @@ class Fitting:
 
     def parts(self, progress: Callable[[int], object] = lambda chains: None) -> Iterator[Part]:
         """Fit a bounded number of chains at a time. `progress` is told of each further number."""
-        from joblib import cpu_count  # Heeds a container's or scheduler's limit.
-
+        jobs = self._jobs or (_cores() if self.chains > 1 else 1)
         for quotes in map(self.with_market, self._whole_days()):
             for method in self.methods:
-                yield self._part(quotes, method, jobs=self._jobs or cpu_count(), progress=progress)
+                yield self._part(quotes, method, jobs=jobs, progress=progress)
 
     def _part(self, quotes: Rows, method: Method, **how: Any) -> Part:
         fitted = self.fit(quotes, method, **how)
+        listed = rows_of(fitted, "quotes")
+        listed = listed.assign(method=constant(method.name, len(listed)))
         part = {
             "metrics.csv": fitted.metrics,
             "skipped.csv": fitted.skipped,
             "densities.parquet": fitted.densities,
-            "fitted_quotes.parquet": fitted.quotes.assign(method=method.name)[QUOTE_SCHEMA.names],
+            "fitted_quotes.parquet": to_frame(listed.only(QUOTE_SCHEMA.names)),
         }
         if self.terms.horizons or self.terms.earnings is not None:
             days = self.terms.horizons
@@ -163,6 +165,12 @@ def methods_named(asked: str | Sequence[str], as_published: bool = False) -> lis
     words = [word if ":" in word else word.lower() for word in given or [DEFAULT_METHOD]]
     names = [name for word in words for name in (METHODS if word == "all" else [word])]
     return [method_named(name, as_published) for name in dict.fromkeys(names)]
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # Heeds a container's or scheduler's limit, but loads slowly.
+
+    return cpu_count()
 
 
 def _shared_out(options: dict[str, Any], methods: list[Method]) -> dict[str, dict[str, Any]]:

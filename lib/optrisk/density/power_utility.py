@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import softmax
 
 from optrisk.arrays import Floats
@@ -92,6 +91,8 @@ def estimate_risk_aversion(
         mass = softmax(log_pdf + power * log_x, axis=1)
         mean = (mass * log_x).sum(axis=1)
         return seen - mean, (mass * (log_x - mean[:, None]) ** 2).sum()
+
+    from scipy.optimize import brentq  # It loads slowly, and fitting does not need it.
 
     try:
         best = brentq(

@@ -21,7 +21,7 @@ from optrisk.density.registry import method_named
 from optrisk.density.units import checked_prices, checked_returns, checked_strikes
 from optrisk.density.valuation import Exercise, Valuation
 from optrisk.errors import FitError, InputError
-from optrisk.market.lazy_frames import LazyFrame, lazy_frames, rows_of
+from optrisk.market.lazy_frames import lazy_frames, rows_of
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR
 from optrisk.pricing.greeks import Greeks
 
@@ -60,7 +60,7 @@ class _Stored(Generic[Value]):
         return self if density is None else density.__getattr__(self.name)  # type: ignore[return-value]
 
 
-@lazy_frames
+@lazy_frames("quotes")
 @dataclass(repr=False)
 class Density:
     """The distribution of the simple return S_T/S - 1 to an expiry or a horizon.
@@ -73,7 +73,7 @@ class Density:
 
     metrics: pd.Series
     curves: dict[str, Floats]
-    quotes: LazyFrame = field(default_factory=pd.DataFrame)
+    quotes: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     tail_level: float = 0.1  # Of VaR and ES in `metrics`, and of their bands.
     exercise: Exercise | None = None  # None if the style of the quotes is not known.

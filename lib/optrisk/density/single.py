@@ -81,12 +81,9 @@ def _fit(fitting: Fitting, keys: list[str]) -> Surface:
     method, *others = fitting.methods
     if others or fitting.terms.horizons:
         raise InputError(f"{name} takes one method and no horizons. For more, use fit_densities.")
-    firsts = fitting.starts[:-1]
-    count = (
-        1
-        if len(firsts) == 1
-        else len(fitting.quotes.only(keys).take(firsts).frame().drop_duplicates())
-    )
+    count = fitting.chains
+    if count > 1:
+        count = len(fitting.quotes.only(keys).take(fitting.starts[:-1]).frame().drop_duplicates())
     if count != 1:
         raise InputError(
             f"{name} takes one {unit}, but these quotes hold {count}. Select one "
@@ -97,6 +94,7 @@ def _fit(fitting: Fitting, keys: list[str]) -> Surface:
         raise ChainError(f"This {unit} cannot be fitted: {quotes['fault'][-1]}.")
     fitted = fitting.fit(quotes, method)
     if not len(rows_of(fitted, "metrics")):
-        reason = fitted.skipped["reason"].mode().iloc[0]
+        reasons = sorted(rows_of(fitted, "skipped")["reason"])
+        reason = max(reasons, key=reasons.count)
         raise FitError(f"Method {method.name} cannot fit this {unit}: {reason}.")
     return Surface(fitted, fitting.terms, fitting.notes)

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import PchipInterpolator
 
 from optrisk.arrays import Bools, Floats
 from optrisk.density.metrics import cumulative, moments, put_value
@@ -17,6 +17,9 @@ from optrisk.options.quote_arrays import dividends_due
 from optrisk.pricing.american import LATTICE_HALF_WIDTH, _lattice_size, dividends_value
 from optrisk.pricing.black import black_prices, implied_total_vols
 from optrisk.pricing.greeks import Greeks, greeks
+
+if TYPE_CHECKING:
+    from scipy.interpolate import PchipInterpolator
 
 PREMIUM_ROUNDS = 8
 FARTHEST_MEAN = 0.02  # From the forward, in standard deviations. Prices jump there by as much.
@@ -149,7 +152,7 @@ class Valuation:
         ]
         return self.spot * np.array(values)
 
-    def _fitted_smile(self) -> PchipInterpolator | None:
+    def _fitted_smile(self) -> "PchipInterpolator | None":
         """The total volatility of the fitted prices out of the money, if both sides have some."""
         if "fitted" not in self.quotes:
             return None
@@ -159,6 +162,8 @@ class Valuation:
         vols = self._vols(strikes, prices / self.discount) * math.sqrt(self.years)
         strikes, vols = strikes[np.isfinite(vols)], vols[np.isfinite(vols)]
         has_both = (strikes < self.forward).any() and (strikes >= self.forward).any()
+        from scipy.interpolate import PchipInterpolator  # It loads slowly.
+
         return PchipInterpolator(strikes, vols) if has_both else None
 
     def _vols(self, strikes: Floats, time_values: Floats) -> Floats:

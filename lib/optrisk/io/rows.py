@@ -54,7 +54,9 @@ class Rows:
     def take(self, chosen: np.ndarray | slice) -> "Rows":
         """By positions, a mask or a slice."""
         if not isinstance(chosen, slice) and chosen.dtype == bool:
-            chosen = slice(None) if chosen.all() else np.flatnonzero(chosen)
+            if chosen.all():
+                return self.assign()
+            chosen = np.flatnonzero(chosen)
         columns = {name: values[chosen] for name, values in self.columns.items()}
         return Rows(columns, self.index[chosen])
 

@@ -141,7 +141,8 @@ def _cells(column: pd.Series) -> pa.Array:
         is_numpy = isinstance(column.dtype, np.dtype)
         cells = pa.array(column.to_numpy(copy=True) if is_numpy else column.array, from_pandas=True)
     elif set(map(type, objects := column.to_numpy())) == {datetime.date}:
-        cells = pa.array(objects, pa.date32()).cast(pa.string())  # Far quicker than pandas.
+        codes, days = pd.factorize(objects)  # Writing out each cell would be slow.
+        cells = pa.DictionaryArray.from_arrays(codes, pa.array(map(str, days), pa.string()))
     else:  # Python objects of mixed types have only their text in common.
         cells = pa.array(column.astype("str"), from_pandas=True)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

@@ -70,8 +70,8 @@ def expiry_days(expiries: Iterable[Day], us_listed: bool = False) -> pd.Datetime
     Those move to their last trading day. Other markets trade on other closed days, so those
     move only if the contracts are known to be `us_listed`.
     """
-    codes, dates = pd.factorize(pd.DatetimeIndex(expiries).values, use_na_sentinel=False)
-    days = dates.astype("datetime64[D]")
+    codes, dates = pd.factorize(pd.DatetimeIndex(expiries), use_na_sentinel=False)
+    days = dates.to_numpy("datetime64[D]", copy=True)
     moved = us_listed | (days == _third_fridays(days) + 1) & (days <= _LAST_SATURDAY_EXPIRY)
     if moved.any():
         days[moved] = on_or_before(days[moved])

@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from optrisk.arrays import Bools
-from optrisk.io.categories import labels
+from optrisk.arrays import Bools, Ints
 from optrisk.io.rows import Rows
-from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames
 from optrisk.market.settings import Filters
 from optrisk.market.tables import CHAIN_KEYS, DAYS_PER_YEAR, chain_starts
 
@@ -16,18 +15,26 @@ UNTRADED = "zero volume and open interest"
 UNTRADED_NOT_APPLIED = f"{UNTRADED} (not applied: the source lacks one of these)"
 
 
-@lazy_frames
 @dataclass
 class Filtered:
-    quotes: LazyFrame
+    quotes: pd.DataFrame
     dropped: Counter[str]  # Quotes, under the first filter that each fails.
-    skipped: LazyFrame  # The keys of each chain that is gone, and a `reason`.
+    skipped: pd.DataFrame  # The keys of each chain that is gone, and a `reason`.
 
 
-def filter_quotes(quotes: Table, filters: Filters) -> Filtered:
+def filter_quotes(quotes: pd.DataFrame, filters: Filters) -> Filtered:
     """Filter quotes that are in the order of the quotes table."""
-    rows = Rows.of(quotes)
-    starts = chain_starts(rows)
+    starts = chain_starts(quotes)
+    keep, dropped, reasons = apply_filters(Rows.of(quotes), starts, filters)
+    gone = np.flatnonzero(reasons != "")
+    skipped = quotes[CHAIN_KEYS].iloc[starts[gone]].assign(reason=pd.array(reasons[gone], "str"))
+    return Filtered(quotes[keep], dropped, skipped.reset_index(drop=True))
+
+
+def apply_filters(
+    rows: Rows, starts: Ints, filters: Filters
+) -> tuple[Bools, Counter[str], np.ndarray]:
+    """The quotes that stay, the counts of the others, and why each chain is gone, if it is."""
     chains = len(starts) - 1
     chain = np.repeat(np.arange(chains), np.diff(starts))
     strike, bid, ask, spot, rate, volume, interest = (
@@ -36,7 +43,7 @@ def filter_quotes(quotes: Table, filters: Filters) -> Filtered:
     )
     days = (rows["expiry"] - rows["date"]) / np.timedelta64(1, "D")
     is_call = np.asarray(rows["type"] == "C")
-    keep = np.ones(len(quotes), dtype=bool)
+    keep = np.ones(len(rows), dtype=bool)
     dropped: Counter[str] = Counter()
 
     def drop(name: str, fails: Bools) -> None:
@@ -47,7 +54,7 @@ def filter_quotes(quotes: Table, filters: Filters) -> Filtered:
     range_name = f"expiry outside {filters.min_days}-{filters.max_days} days"
     drop(range_name, out_of_range)
     if filters.drop_untraded:
-        lacks_column = len(quotes) and (np.isnan(volume).all() or np.isnan(interest).all())
+        lacks_column = len(rows) and (np.isnan(volume).all() or np.isnan(interest).all())
         drop(UNTRADED_NOT_APPLIED if lacks_column else UNTRADED, (volume == 0) & (interest == 0))
     drop("no bid", ~(bid > 0))
     drop("ask missing or below the bid", ~(ask >= bid))
@@ -79,7 +86,6 @@ def filter_quotes(quotes: Table, filters: Filters) -> Filtered:
             f"needs {filters.min_out_of_money} of each"
         )
 
-    gone = np.flatnonzero(few | few_out)
-    reasons = labels([reason(i) for i in gone.tolist()], np.arange(len(gone)))
-    skipped = rows.only(CHAIN_KEYS).take(starts[gone]).assign(reason=reasons)
-    return Filtered(quotes.take(np.flatnonzero(keep)), dropped, skipped.renumbered())
+    reasons, gone = np.full(chains, "", object), np.flatnonzero(few | few_out)
+    reasons[gone] = [reason(i) for i in gone.tolist()]
+    return keep, dropped, reasons

@@ -1,7 +1,7 @@
 """Tables that stay plain arrays until someone asks for their frame."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -24,32 +24,37 @@ def to_frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame(table.columns | texts, table.index, copy=True)
 
 
-class LazyFrame:
-    """A dataclass's frame. It may be given as `Rows` or as a function, and is built when read."""
-
+class _LazyFrame:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def __set__(self, holder: object, table: Table | Callable[[], pd.DataFrame]) -> None:
+    def __set__(self, holder: object, table: Table | Callable[[], Table]) -> None:
         vars(holder)[self._name] = table
 
     def __get__(self, holder: object, owner: type | None = None) -> pd.DataFrame:
         if holder is None:
             raise AttributeError(self._name)
-        table = vars(holder)[self._name]
-        vars(holder)[self._name] = frame = table() if callable(table) else to_frame(table)
+        vars(holder)[self._name] = frame = to_frame(_table(holder, self._name))
         return frame
 
 
-def lazy_frames(holder: type[Holder]) -> type[Holder]:
-    """Above `@dataclass`, this makes each field that is annotated as a `LazyFrame` one."""
-    for name, kind in holder.__annotations__.items():
-        if kind is LazyFrame:
-            setattr(holder, name, LazyFrame(name))
-    return holder
+def lazy_frames(*names: str) -> Callable[[type[Holder]], type[Holder]]:
+    """Above `@dataclass`. These frames may be given as `Rows` or by a function, and are built when
+    they are first read."""
+
+    def decorated(holder: type[Holder]) -> type[Holder]:
+        for name in names:
+            setattr(holder, name, _LazyFrame(name))
+        return holder
+
+    return decorated
 
 
-def rows_of(holder: Any, name: str) -> Rows:
-    """The `LazyFrame` of this name, without building it if it was given as `Rows`."""
+def rows_of(holder: object, name: str) -> Rows:
+    """The lazy frame of this name, without building it if it was given as `Rows`."""
+    return Rows.of(_table(holder, name))
+
+
+def _table(holder: object, name: str) -> Table:
     table = vars(holder)[name]
-    return table if isinstance(table, Rows) else Rows.of(getattr(holder, name))
+    return table() if callable(table) else table

@@ -56,12 +56,8 @@ class Chains:
         return len(self.spot)
 
     @property
-    def key_rows(self) -> Rows:
-        return self.rows.only(CHAIN_KEYS).take(self.starts[:-1]).renumbered()
-
-    @property
     def keys(self) -> pd.DataFrame:
-        return to_frame(self.key_rows)
+        return to_frame(self.rows.only(CHAIN_KEYS).take(self.starts[:-1]).renumbered())
 
     @property
     def quotes(self) -> pd.DataFrame:
@@ -76,7 +72,7 @@ class Chains:
         """The first chain of each underlying and date, then the number of chains."""
         names, dates = self.underlying, self.date
         changes = np.flatnonzero((names[1:] != names[:-1]) | (dates[1:] != dates[:-1])) + 1
-        return np.unique([0, *changes, len(self)])
+        return np.array([0, *changes, len(self)] if len(self) else [0])
 
     def part(self, first: int, stop: int) -> "Chains":
         """Chains `first` to `stop - 1`, sharing this batch's memory."""

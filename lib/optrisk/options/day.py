@@ -92,8 +92,8 @@ def _count_changes(markets: Rows, notes: Notes) -> None:
     for name, least in (("spot", 0.0), ("rate", NOTABLE_RATE_GAP)):
         gap = markets[f"{name}_gap"][is_sound]
         sentence = f"Inferred the {name} of {{}} chain(s) from put-call parity."
-        notes.count(sentence, np.count_nonzero(np.isnan(gap)))
+        notes.count(sentence, np.isnan(gap).sum())
         sentence = (
             f"Took the {name} of {{}} chain(s) from the quotes, which contradict the given one."
         )
-        notes.count(sentence, np.count_nonzero(np.abs(gap) > least))
+        notes.count(sentence, (np.abs(gap) > least).sum())

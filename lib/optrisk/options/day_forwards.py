@@ -66,6 +66,9 @@ class DayForwards(DaySpots):
 
     def bound_forwards(self, unmeasured: Bools, is_assumed: Bools) -> None:
         """Hold forwards that no pair measures within the bounds of their own prices."""
+        if not (unmeasured | is_assumed).any():
+            self.lowest_forward = self.forward
+            return
         most, least = self.bounds.most_forward, self.bounds.least_forward
         room = np.where(is_assumed, DIVIDEND + YIELD * self.years, self.prior_error + SUPPORT)
         strikes = np.where(self.quotes.bid > 0, self.quotes.strike, np.nan)

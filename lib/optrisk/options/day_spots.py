@@ -74,6 +74,8 @@ class DaySpots(DayRates):
     def refuse_percentages(self) -> None:
         """A high rate that no slope confirms must at least show in the forwards."""
         is_open = (self.rate > SUSPECT_RATE) & ~(ERRORS * self.rate_error < self.rate / 2)
+        if not is_open.any():
+            return
         is_open &= ~self.slopes_show_interest()
         rise = (
             np.log((self.measured + self.paid) / self.spot)

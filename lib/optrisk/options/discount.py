@@ -26,6 +26,8 @@ def curve_rates(
     """
     prior = np.where(np.isnan(given), USUAL_RATE, given)
     usable = usable & (slopes.pairs >= FEWEST_PAIRS) & (slopes.discount > 0)
+    if not usable.any():
+        return given.copy(), np.full(len(day), np.inf)
     gaps = np.where(usable, -np.log(slopes.discount) / years - prior, 0.0)
     own_variance = np.where(usable, (slopes.error / (slopes.discount * years)) ** 2, np.inf)
     variance, length = own_variance + CURVE_BUMP**2, years / (1 + years)

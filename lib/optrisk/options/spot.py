@@ -25,6 +25,7 @@ EXERCISE_SLACK = 0.003  # How far American calls may be offered under their exer
 # Deep American calls vouch for a spot that they come this near to; the second figure holds if they
 # are worth more than the forward explains.
 SUPPORT, LOOSE_SUPPORT = 0.01, 0.05
+_PAIRS = np.triu_indices(NEAREST, 1)
 
 
 class Evidence(NamedTuple):
@@ -92,7 +93,7 @@ def judge_spot(day: Ints, evidence: Evidence) -> Verdict:
 
 def _carry(nearest: Evidence) -> Floats:
     """A column: the median rise of the gap with maturity."""
-    first, second = np.triu_indices(NEAREST, 1)
+    first, second = _PAIRS
     spans, rises = (table[:, second] - table[:, first] for table in (nearest.years, nearest.gap))
     chords = np.where(spans >= SHORTEST_SPAN, rises / spans, np.nan)
     return np.minimum(_row_medians(chords), MOST_CONTANGO)[:, None]
@@ -101,6 +102,8 @@ def _carry(nearest: Evidence) -> Floats:
 def _without_stray_first(tables: Floats) -> Evidence:
     """The first expiry has the most say. It has none where three later ones agree on a spot that
     is nearer the given one, by more than a dividend explains."""
+    if np.isnan(Evidence(*tables).years[:, 3]).all():  # No day has three later ones.
+        return Evidence(*tables[:, :, :-1])
     first, later = Evidence(*tables[:, :, 0]), Evidence(*tables[:, :, 1:])
     spots = later.gap - _carry(later) * later.years
     spot = _row_medians(spots)

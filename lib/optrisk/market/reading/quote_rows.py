@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -303,7 +304,8 @@ class QuoteRows:
             else:
                 _fill(rows, "settlement", mapped(underlying, conventions.settlement_of))
                 self._notes.say("Without a settlement time, PM is assumed, or AM for VIX.")
-        expiry = calendar.expiry_days(rows["expiry"]).to_numpy()
+        codes, written = pd.factorize(rows["expiry"])
+        expiry = _expiry_days(tuple(written))[codes]
         if moved := (expiry != rows["expiry"]).sum():
             rows["expiry"] = np.maximum(expiry, rows["date"])
             self._notes.count("Moved {} Saturday expiries to the last trading day.", moved)
@@ -331,6 +333,11 @@ class QuoteRows:
 
     def _say(self, fact: str) -> None:
         self._notes.say(f"{self._table.name}: {fact}.")
+
+
+@lru_cache(maxsize=256)  # A loop over chains meets each expiry many times.
+def _expiry_days(written: tuple[np.datetime64, ...]) -> np.ndarray:
+    return calendar.expiry_days(written).to_numpy()
 
 
 def _has_several_spots(rows: Rows) -> bool:

@@ -15,7 +15,7 @@ from optrisk.io.categories import mapped, names_of, stack
 from optrisk.io.rows import Rows, array_of
 from optrisk.io.source import FrameSource
 from optrisk.io.table import InputTable, open_table, years_of
-from optrisk.market.lazy_frames import LazyFrame, Table, lazy_frames
+from optrisk.market.lazy_frames import Table, lazy_frames
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.layouts import HEADERS
 from optrisk.market.reading.quote_rows import NO_BIDS, QuoteRows
@@ -25,10 +25,10 @@ NOTHING_GIVEN = Given()
 MAX_QUOTES_IN_MEMORY = 30_000_000
 
 
-@lazy_frames
+@lazy_frames("quotes")
 @dataclass
 class QuoteFile:
-    quotes: LazyFrame  # A spot or rate that it lacks is left to the day's market.
+    quotes: pd.DataFrame  # A spot or rate that it lacks is left to the day's market.
     notes: list[str]  # What was recognised, assumed or left out.
 
 

@@ -1,7 +1,7 @@
 """A planted mispricing: options are dear where implied skewness is high, and cheap elsewhere."""
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from optrisk.arrays import Floats, Ints
 from optrisk.market.simulated.economy import Economy
@@ -31,7 +31,7 @@ def skewness_scores(economy: Economy, days: Ints) -> Floats:
     if seats > 1:
         day, column = np.repeat(days, seats), np.tile(np.arange(1, seats + 1), len(days))
         skews = list(map(_skewness, *economy.laws(column, day, day + MONTH)))
-        ranks = rankdata(np.reshape(skews, (-1, seats)), axis=1)
+        ranks = pd.DataFrame(np.reshape(skews, (-1, seats))).rank(axis=1).to_numpy()
         scores[:, 1:] = 2.0 * (ranks - 1.0) / (seats - 1) - 1.0
     return scores
 

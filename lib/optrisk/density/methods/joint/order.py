@@ -10,7 +10,6 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import nnls
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.prior import process
@@ -105,6 +104,8 @@ def _step(run: Sequence[Movable]) -> None:
     table = np.column_stack([rows, excess]) / np.linalg.norm(rows, axis=1, keepdims=True)
     if not (table[:, -1] > 0).any() or not np.isfinite(table).all():
         return
+    from scipy.optimize import nnls  # It loads slowly, and one expiry does not need it.
+
     scale = table[:, -1].max()
     table[:, -1] /= scale
     target = np.eye(table.shape[1])[-1]
