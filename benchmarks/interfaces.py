@@ -1,29 +1,81 @@
 """The same jobs through Python, the command line and Snakemake, on two cores."""
 
+import contextlib
+import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import yaml
 
-from benchmarks.timing import DATA, REAL_FILES, Measurement, run_optrisk, wall_seconds
-from optrisk.density import fit_densities, fit_density
-from optrisk.density.fit import fit_chains
-from optrisk.density.registry import method_named
+from benchmarks._formats import FORMATS
+from benchmarks.timing import DATA, REAL_FILES, Measurement, cpu_seconds, run_optrisk, wall_seconds
+from optrisk.density import evaluate, fit_densities, fit_density, read_densities
+from optrisk.errors import FitError
 from optrisk.factors import fit_ipca
-from optrisk.market.reading.quotes import read_quotes
+from optrisk.market import read_quotes
+from optrisk.options import hedged_returns
 
 SPX = DATA / "real" / REAL_FILES[0]
 COMMAND_LINE = "command line"
+LOOP_DAYS = 20
 
 
-def run() -> list[Measurement]:
+def run() -> Iterator[Measurement]:
+    spx = pd.read_parquet(SPX).astype({"date": "datetime64[us]", "expiry": "datetime64[us]"})
+    year = spx[spx["date"].dt.year == 2011]
+    dates = year["date"].unique()
+    day = year[year["date"] == dates[-1]]
+    chain = day[day["expiry"] == day["expiry"].value_counts().idxmax()]
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        return [*_densities(folder, "joint"), *_densities(folder, "cgp"), *_ipca(folder)]
+        case = partial(Case, Path(name))
+        for method in ("joint", "cgp"):
+            yield from _loop(year[year["date"].isin(dates[:LOOP_DAYS])], method)
+            yield from _densities(case("one SPX chain", chain, ".csv"), method)
+            yield from _densities(case("SPX 2011", year), method)
+        for span, quotes in (("one SPX day", day), ("SPX 2011", year)):
+            yield from _horizons_and_plot(case(span, quotes))
+        yield from _evaluation(spx)
+        for span, quotes in (("two SPX days", year[year["date"] >= dates[-2]]), ("SPX 2011", year)):
+            yield from _returns(case(span, quotes))
+        for span, quotes in (("one day", day), ("a quarter", year[year["date"].dt.quarter == 4])):
+            yield from _readers(Path(name), span, quotes)
+        yield from _ipca(Path(name))
+
+
+class Case:
+    """A file of quotes in a folder of its own, and the three ways to time a job on it."""
+
+    def __init__(
+        self,
+        parent: Path,
+        span: str,
+        quotes: pd.DataFrame,
+        suffix: str = ".parquet",
+        write: Callable[[pd.DataFrame, Path], object] | None = None,
+    ) -> None:
+        self.folder, self.quotes = Path(tempfile.mkdtemp(dir=parent)), quotes
+        self.file, self.size = self.folder / f"quotes{suffix}", f"{span}, {len(quotes):,} rows"
+        plain = pd.DataFrame.to_csv if suffix == ".csv" else pd.DataFrame.to_parquet
+        (write or partial(plain, index=False))(quotes, self.file)
+
+    def python(self, stage: str, work: Callable[[], object]) -> Measurement:
+        """Quick work is repeated, since its first call is mostly imports."""
+        seconds = wall_seconds(work, 1)
+        return Measurement(stage, self.size, wall_seconds(work, 1) if seconds < 2 else seconds)
+
+    def command(self, stage: str, *arguments: object) -> Measurement:
+        return _command(stage, self.size, self.folder, *arguments)
+
+    def snakemake(self, stage: str, target: str, **settings: Any) -> Measurement:
+        study = {"source": "files", "years": [2011, 2011], "index": "SPX"}
+        study["files"] = {"quotes": [str(self.file)]}
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(study | settings))
+        return self.command(stage, "run", "-j2", target)
 
 
 def _command(stage: str, size: str, folder: Path, *arguments: object) -> Measurement:
@@ -32,59 +84,70 @@ def _command(stage: str, size: str, folder: Path, *arguments: object) -> Measure
     return Measurement(stage, size, seconds, interface=interface, peak_gb=peak)
 
 
-def _densities(folder: Path, method: str) -> Iterator[Measurement]:
-    year = pd.read_parquet(SPX).loc[lambda quotes: pd.to_datetime(quotes["date"]).dt.year == 2011]
-    day = year[year["date"] == year["date"].max()]
-    chain = day[day["expiry"] == day["expiry"].value_counts().idxmax()]
-    chain.to_csv(folder / "chain.csv", index=False)
-    year.to_parquet(folder / "year.parquet")
-    stage, small, large = (
-        f"`{method}`",
-        f"one SPX chain, {len(chain)} quotes",
-        f"SPX 2011, {len(year):,} quotes",
+def _loop(quotes: pd.DataFrame, method: str) -> Iterator[Measurement]:
+    """Processor seconds a chain on one thread. The batch, too, fits each expiry alone."""
+    chains = [chain for _, chain in quotes.groupby(["date", "expiry"])]
+
+    def one_by_one() -> None:
+        for chain in chains:
+            with contextlib.suppress(FitError):  # The paper's filters refuse some.
+                fit_density(chain, method)
+
+    batch = cpu_seconds(lambda: fit_densities(quotes, method, separate=True, jobs=1), 2)
+    yield Measurement(
+        f"`{method}`, a loop of `fit_density`",
+        f"a chain of {len(chains)}",
+        cpu_seconds(one_by_one, 2) / len(chains),
+        "`fit_densities`",
+        batch / len(chains),
     )
-    rnd = ["--method", method, "--out", "out"]
-
-    yield Measurement(stage, small, wall_seconds(lambda: fit_density(chain, method)))
-    yield _command(stage, small, folder, "rnd", "chain.csv", *rnd)
-    in_python = wall_seconds(
-        lambda: fit_chains(
-            read_quotes(folder / "year.parquet").quotes, method_named(method), jobs=2
-        ),
-        1,
-    )
-    yield Measurement(stage, large, in_python)
-    yield _command(stage, large, folder, "rnd", "year.parquet", *rnd)
-    if method == "joint":
-        yield from _horizons(folder, day, year)
-    for size, file in ((small, "chain.csv"), (large, "year.parquet")):
-        settings = {
-            "source": "files",
-            "years": [2011, 2011],
-            "index": "SPX",
-            "files": {"quotes": [str(folder / file)]},
-        }
-        study = folder / f"{method}-{file}-study"
-        study.mkdir()
-        (study / "config.yaml").write_text(
-            yaml.safe_dump(settings | {"density": {"every_day": True, "threads": 2}})
-        )
-        yield _command(stage, size, study, "run", "-j2", f"results/rnd/{method}/2011.parquet")
 
 
-def _horizons(folder: Path, day: pd.DataFrame, year: pd.DataFrame) -> Iterator[Measurement]:
-    stage = "`joint` at 30 and 91 days"
-    for span, quotes in (("one SPX day", day), ("SPX 2011", year)):
-        size, study = f"{span}, {len(quotes):,} quotes", folder / span
-        study.mkdir()
-        quotes.to_parquet(file := study / "quotes.parquet")
-        seconds = wall_seconds(partial(fit_densities, file, horizons=[30, 91]), 1)
-        yield Measurement(stage, size, seconds)
-        yield _command(stage, size, study, "rnd", file, "--out=out", "--horizon=30", "--horizon=91")
-        settings = {"source": "files", "years": [2011, 2011], "files": {"quotes": [str(file)]}}
-        settings |= {"index": None, "density": {"horizons": [30, 91], "threads": 2}}
-        (study / "config.yaml").write_text(yaml.safe_dump(settings))
-        yield _command(stage, size, study, "run", "-j2", "results/horizons/joint.csv")
+def _densities(case: Case, method: str) -> Iterator[Measurement]:
+    stage = f"`{method}`"
+    if case.quotes["expiry"].nunique() == 1:
+        yield case.python(stage, lambda: fit_density(case.quotes, method))
+    else:
+        yield case.python(stage, lambda: fit_densities(case.file, method, jobs=2))
+    yield case.command(stage, "rnd", case.file, "--method", method, "--out=out")
+    target = f"results/rnd/{method}/2011.parquet"
+    yield case.snakemake(stage, target, density={"every_day": True, "threads": 2})
+
+
+def _horizons_and_plot(case: Case) -> Iterator[Measurement]:
+    stage, density = "`joint` at 30 and 91 days", {"horizons": [30, 91], "threads": 2}
+    yield case.python(stage, lambda: fit_densities(case.file, horizons=[30, 91], jobs=2))
+    yield case.command(stage, "rnd", case.file, "--out=out", "--horizon=30", "--horizon=91")
+    yield case.snakemake(stage, "results/horizons/joint.csv", index=None, density=density)
+    fits = read_densities(case.folder / "out")
+    yield case.python("The picture of those", lambda: fits.plot().savefig(io.BytesIO()))
+    yield case.command("The picture of those", "plot", "out")
+
+
+def _evaluation(spx: pd.DataFrame) -> Iterator[Measurement]:
+    dates = spx["date"].unique()
+    for span, chosen in (("every 21st SPX day", dates[::21]), ("SPX 2010-2012", dates)):
+        fits = fit_densities(spx[spx["date"].isin(chosen)], "cgp", horizons=[30])
+        size = f"{span}, {len(fits.horizons):,} densities"
+        yield Measurement("`evaluate`", size, wall_seconds(partial(evaluate, fits, spx), 2))
+
+
+def _returns(case: Case) -> Iterator[Measurement]:
+    """The study's job gives the monthly returns too."""
+    stage = "Daily hedged returns"
+    yield case.python(stage, lambda: hedged_returns(case.file, jobs=2))
+    yield case.command(stage, "returns", case.file, "--out=out")
+    yield case.snakemake(stage, "results/ipca/returns/daily/2011.parquet")
+
+
+def _readers(parent: Path, span: str, quotes: pd.DataFrame) -> Iterator[Measurement]:
+    """No command only reads, so this one also fits a day with the quickest method."""
+    one_day = f"--select=date={quotes['date'].max():%Y-%m-%d}"
+    for name, (suffix, lay_out, write) in FORMATS.items():
+        case, stage = Case(parent, span, lay_out(quotes), suffix, write), f"Reading {name}"
+        yield case.python(stage, partial(read_quotes, case.file))
+        yield case.command(stage, "rnd", case.file, "--method=bkm", one_day, "--out=out")
+        yield case.snakemake(stage, "data/files/quotes/2011.parquet")
 
 
 def _ipca(folder: Path) -> Iterator[Measurement]:

@@ -2,7 +2,6 @@
 """Made-up numbers in the full layouts of further vendors, with the rows that come with them."""
 
 import json
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import pytest
 from optrisk.errors import InputError
 from optrisk.market import read_quotes
 from optrisk.market.reading.stock_tables import side_table
+from support.workbook import write_workbook
 
 CALL, PUT = "ACME210409C01250500", "ACME210409P01250500"
 SIDES = [("C", "call", CALL, 11.5, 12.0), ("P", "put", PUT, 61.0, 62.5)]
@@ -184,33 +184,6 @@ def test_earnings_take_the_letter_case_of_the_quotes():
         "MADEUP",
         "others",
     ]
-
-
-def write_workbook(path, rows):
-    """The least that makes an .xlsx file. Dates are serial numbers in a date's format."""
-
-    def cell(value):
-        if isinstance(value, pd.Timestamp):
-            return f'<c s="1"><v>{(value - pd.Timestamp("1899-12-30")).days}</v></c>'
-        if isinstance(value, str):
-            return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
-        return f"<c><v>{value}</v></c>"
-
-    cells = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-    schema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    links = (
-        f'<Relationships><Relationship Id="a" Type="{schema}/{{}}" Target="{{}}"/></Relationships>'
-    )
-    parts = {
-        "_rels/.rels": links.format("officeDocument", "xl/workbook.xml"),
-        "xl/_rels/workbook.xml.rels": links.format("worksheet", "worksheets/a.xml"),
-        "xl/workbook.xml": f'<workbook xmlns:r="{schema}"><sheets><sheet name="A" r:id="a"/></sheets></workbook>',
-        "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
-        "xl/worksheets/a.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
-    }
-    with zipfile.ZipFile(path, "w") as workbook:
-        for name, content in parts.items():
-            workbook.writestr(name, content)
 
 
 def test_a_workbook_may_have_a_title_wrapped_headers_and_dates_as_cells(tmp_path):
