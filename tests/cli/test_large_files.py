@@ -1,5 +1,6 @@
 """`optrisk rnd` through the disk gives what it gives in memory."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -132,3 +133,12 @@ def test_a_lack_of_memory_is_one_line_and_costs_no_results(
     monkeypatch.setattr(place, fail)
     assert rnd("--method bkm --out out", is_large=True) == f"Error: {NO_MEMORY}"
     assert contents() == earlier
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux heeds this limit.")
+def test_a_cap_too_low_for_the_libraries_is_the_same_line(tmp_path):
+    call = f"ulimit -v 600000; exec '{sys.executable}' -m optrisk rnd absent.csv --out out"
+    done = subprocess.run(
+        call, shell=True, cwd=tmp_path, capture_output=True, text=True, timeout=60
+    )
+    assert done.stderr == f"Error: {NO_MEMORY}\n"

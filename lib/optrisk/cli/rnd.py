@@ -9,6 +9,7 @@ from optrisk.cli.pairs import Select, column_map, selection
 from optrisk.density.folder_files import RND_FILES
 from optrisk.density.reasons import commonest
 from optrisk.density.registry import DEFAULT_METHOD, METHODS
+from optrisk.io.no_memory import check_memory_limit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,6 +92,7 @@ def command(
     ] = False,
 ) -> None:
     """Fit a risk-neutral density to every chain. --spot to --underlying give what a file lacks."""
+    check_memory_limit()
     from tqdm import tqdm
 
     from optrisk.density.fitting import Fitting, methods_named

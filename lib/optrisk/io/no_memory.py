@@ -1,6 +1,9 @@
 """Know a lack of memory, which each library reports in its own way."""
 
 import errno
+import sys
+
+_LEAST_BYTES = 1_000_000_000
 
 NO_MEMORY = (
     "Memory ran out. Earlier results are as they were. Allow more (see `ulimit -v`), or use fewer "
@@ -22,7 +25,17 @@ def is_lack_of_memory(error: BaseException | None) -> bool:
     while error is not None:
         if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
             return True
-        if any(words in str(error).lower() for words in _WORDS):
+        is_busy = isinstance(error, BlockingIOError)  # It has the words of a thread that failed.
+        if not is_busy and any(words in str(error).lower() for words in _WORDS):
             return True
         error = error.__cause__ or error.__context__
     return False
+
+
+def check_memory_limit() -> None:
+    """Under a cap too low even for the libraries, OpenBLAS would retry for ever as it loads."""
+    if sys.platform != "win32":
+        import resource
+
+        if 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < _LEAST_BYTES:
+            raise MemoryError
