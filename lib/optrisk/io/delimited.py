@@ -1,4 +1,4 @@
-"""Delimited text: the header is found among the first lines, and DuckDB splits the rest."""
+"""Delimited text: the header is found among the first lines, and the rest is split in batches."""
 
 import csv
 import glob
@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from optrisk.arrays import Bools
 from optrisk.errors import InputError
 from optrisk.io.cells import accepts, day, decimal_mark, fold
+from optrisk.io.plain_text import PlainText
 from optrisk.io.source import BATCH_ROWS, Batch, Source, not_utf8
 
 DELIMITERS = ",;\t|"
@@ -26,6 +27,7 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 5_000
 # DuckDB cannot split a file between threads if its cells hold line breaks; small files may.
 _PARALLEL_BYTES = 50_000_000
+QUICK_BYTES = 20_000_000  # A larger file is first tried as plain text.
 # A quoted cell may hold line breaks, as NSE's headers and those wrapped in a spreadsheet do.
 _LINE = re.compile(rf'((?:(?<![^{DELIMITERS}\n])"[^"]*"(?=[{DELIMITERS}\n])|.)*+)\n')
 _PROSE = re.compile(r"\s*#|(?=.*[^\W\d]{4})\s*\S+\s+\S")
@@ -56,17 +58,50 @@ class DelimitedSource(Source):
         sample = itertools.islice(itertools.chain(*rows[line + 1 :]), _SAMPLE_CELLS)
         self.point = decimal_mark(set(sample), self._delimiter)
         self._has_headings = False
+        self._lines_above = lines[: line + 1]
 
     def read_headings(self, name: str) -> None:
         self._has_headings = True
         self.header.append(name)
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        return self.batches_as(positions, [pa.string()] * len(positions))
+
+    def batches_as(self, positions: Sequence[int], types: Sequence[pa.DataType]) -> Iterator[Batch]:
+        if not self._may_be_plain():
+            yield from self._general_batches(positions)
+            return
+        wanted: dict[int, pa.DataType] = {}
+        for position, kind in zip(positions, types, strict=True):
+            is_text = wanted.get(position, kind) != kind or (
+                kind == pa.float64() and self.point != "."
+            )
+            wanted[position] = pa.string() if is_text else kind
+        above = self._lines_above
+        start = first = sum(map(bool, above))
+        skipped = sum(1 + line.count("\n") for line in above)
+        for block in PlainText(self._path, self._delimiter, self.header, skipped).blocks(wanted):
+            if block is None:
+                break
+            columns = [block[position] for position in positions]
+            yield pd.RangeIndex(start, start := start + len(columns[0])), columns
+        else:
+            return
+        yield from self._general_batches(positions, start if start > first else 0)
+
+    def _may_be_plain(self) -> bool:
+        if self._path.stat().st_size <= QUICK_BYTES or self._has_headings or self._width < 2:
+            return False
+        with self._path.open("rb") as file:  # Blocks are cut at line feeds.
+            return not re.search(rb"\r[^\n]", file.read(_SAMPLE_CHARACTERS))
+
+    def _general_batches(self, positions: Sequence[int], start: int = 0) -> Iterator[Batch]:
+        """From the row `start`, which is the first or lies below the header."""
         # The first column is always read, since that is where a footer is written.
         read = sorted({0, *positions} - {self._width})
-        start, below_header, footer = 0, False, None
+        below_header, footer = start > 0, None
         heading = next((row[0] for row in reversed(self.title) if any(row)), "")
-        for batch in self._split_rows(read):
+        for batch in self._split_rows(read, start):
             *columns, ragged = batch.columns
             rows = pd.RangeIndex(start, start + len(batch))
             start += len(batch)
@@ -110,7 +145,7 @@ class DelimitedSource(Source):
             filled = (number for number, line in enumerate(file, 1) if line != "\n")
             return f"{self.name}, line {next(itertools.islice(filled, row, None), row + 1)}"
 
-    def _split_rows(self, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
+    def _split_rows(self, read: Sequence[int], start: int) -> Iterator[pa.RecordBatch]:
         """The columns `read`, then whether the row has too few or too many cells."""
         width = self._width
         # With another null string, an empty cell is '' and only an absent one is NULL.
@@ -124,7 +159,7 @@ class DelimitedSource(Source):
                 header = false, auto_detect = false, null_padding = true, strict_mode = false,
                 compression = 'none', hive_partitioning = false,
                 parallel = {self._path.stat().st_size > _PARALLEL_BYTES}
-            )"""
+            ) {f"OFFSET {start}" if start else ""}"""
         try:
             with connect() as connection:
                 # Room for the other threads to parse ahead while a batch is being typed.

@@ -8,10 +8,9 @@ import itertools
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,16 +18,16 @@ import pyarrow as pa
 
 from optrisk.io.atomic import PathLike
 from optrisk.io.categories import stack
+from optrisk.io.threads import read_ahead
 
-SPAN_ROWS = 500_000  # Read at a time, unless one day has more.
-BUFFER_ROWS = 1_000_000  # Sorted by day at a time.
+SPAN_ROWS = 250_000  # Read at a time, unless one day has more.
+BUFFER_ROWS = 500_000  # Sorted by day at a time.
 
 _CONTENTS = "contents.json"  # For each part, the day and size of each batch.
 _UNDATED = "all"
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False, emit_dictionary_deltas=True)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
-Item = TypeVar("Item")
 Piece: TypeAlias = pd.DataFrame | pa.RecordBatch
 
 
@@ -78,7 +77,7 @@ def sorted_rows(
     try:
         write_parts(pieces, order[0][0], folder)
         days = _spans(list(Path(folder).glob("*.arrow")), SPAN_ROWS)
-        yield from read_ahead(pa.concat_batches(batches).sort_by(order) for batches in days)
+        yield from (pa.concat_batches(batches).sort_by(order) for batches in days)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -100,15 +99,6 @@ def _spans(parts: Sequence[PathLike], size: int) -> Iterator[list[pa.RecordBatch
         if held >= size or day == batches[-1][0]:
             yield [_read_batches(parts[number], span[number]) for number in sorted(span)]
             span, held = {}, 0
-
-
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """`items`, each made in another thread while the caller works on the one before."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def _buffers(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
@@ -136,7 +126,7 @@ def _as_batch(piece: Piece, vocabulary: dict[str, pd.Index]) -> pa.RecordBatch:
             codes = ranks.take(pa.array(labels.codes, mask=labels.isna()))
             cells = pa.DictionaryArray.from_arrays(codes, pa.array(known.tolist(), pa.string()))
         else:
-            cells = pa.array(column, from_pandas=True)
+            cells = pa.array(column, from_pandas=column.dtype != float)  # NaN may stay NaN.
         columns[name] = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     return pa.record_batch(columns)
 

@@ -33,6 +33,10 @@ class Source:
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         raise NotImplementedError
 
+    def batches_as(self, positions: Sequence[int], types: Sequence[pa.DataType]) -> Iterator[Batch]:
+        """The same, where a source may give text these types if that is quicker."""
+        return self.batches(positions)
+
     def read_headings(self, name: str) -> None:
         """Add a column `name` for the line of text that heads each row's part of the table."""
 

@@ -20,12 +20,14 @@ FORMAT_VERSION = 1
 PACKED = (
     b"packed"  # In a field's metadata: its floats are rounded, and are compressed byte by byte.
 )
+# For large tables that are read whole. A column with many values soon gives up its dictionary.
+QUICKLY = {"dictionary_pagesize_limit": 1 << 16, "write_statistics": ["date"]}
 # Text that a spreadsheet would run as a formula.
 _FORMULA = r"^(?![+-]?[\d.]+$)(?=[=+\-@\t\r])"
 
 
 @contextmanager
-def parquet_writer(path: PathLike, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+def parquet_writer(path: PathLike, schema: pa.Schema, **tuning: Any) -> Iterator[pq.ParquetWriter]:
     """Write a Parquet file piece by piece, stamped with the format's version."""
     stamped = schema.with_metadata({**(schema.metadata or {}), FORMAT_KEY: str(FORMAT_VERSION)})
     # Trying dictionaries on lists of fitted floats only wastes time.
@@ -39,7 +41,7 @@ def parquet_writer(path: PathLike, schema: pa.Schema) -> Iterator[pq.ParquetWrit
         }
     with (
         atomic(path) as partial,
-        pq.ParquetWriter(partial, stamped, **options) as writer,
+        pq.ParquetWriter(partial, stamped, **options, **tuning) as writer,
     ):
         yield writer
 

@@ -124,7 +124,7 @@ class InputTable:
         wanted = [column for column, at in found if at is not None]
         positions = [at for _, at in found if at is not None]
         is_empty = True
-        for rows, arrays in self._source.batches(positions):
+        for rows, arrays in self._source.batches_as(positions, list(map(_quickest_type, wanted))):
             if not len(rows):
                 continue
             is_empty = False
@@ -309,6 +309,14 @@ def years_of(dates: Iterable[pd.Series]) -> list[int]:
 
 def headers_of(columns: Sequence[Column]) -> list[str]:
     return [header for column in columns for header in column.headers]
+
+
+def _quickest_type(column: Column) -> pa.DataType:
+    if column.kind == "number" and not column.percent:
+        return pa.float64()
+    return (
+        pa.string() if column.kind in ("text", "auto") else pa.dictionary(pa.int32(), pa.string())
+    )
 
 
 def _is_ascii_text(array: pa.Array) -> bool:

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
-from optrisk.io.parts import parts_of, read_ahead, spans, write_parts
-from optrisk.io.storage import parquet_writer
+from optrisk.io.parts import parts_of, spans, write_parts
+from optrisk.io.storage import QUICKLY, parquet_writer
+from optrisk.io.threads import read_ahead
 from optrisk.market.reading.given import Given, Notes, flags
 from optrisk.market.reading.quotes import (
     lacking,
@@ -71,7 +72,7 @@ def write_quotes(
             kept.update(quotes["underlying"].unique())
             yield to_arrow(quotes, SCHEMAS["quotes"])
 
-    with parquet_writer(path, SCHEMAS["quotes"]) as writer:
+    with parquet_writer(path, SCHEMAS["quotes"], **QUICKLY) as writer:
         for table in read_ahead(tables()):
             writer.write_table(table)
         skipped = pd.concat(left_out[1:] or left_out).rename(columns={"fault": "reason"})

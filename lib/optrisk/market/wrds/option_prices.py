@@ -17,7 +17,8 @@ from optrisk.io.atomic import PathLike
 from optrisk.io.delimited import connect
 from optrisk.io.parts import sorted_rows
 from optrisk.io.scratch import scratch
-from optrisk.io.storage import parquet_writer
+from optrisk.io.storage import QUICKLY, parquet_writer
+from optrisk.io.threads import read_ahead
 from optrisk.market import calendar
 from optrisk.market.conventions import BINARY_ROOTS, settlement_of
 from optrisk.market.tables import HOURS, QUOTE_ORDER, SCHEMAS, to_arrow
@@ -101,10 +102,11 @@ def write_quotes(
             series.drop_duplicates("chain").sort_values("chain"),
             pa.schema([SCHEMAS["quotes"].field(name) for name in _CHAIN_COLUMNS]),
         )
-        with parquet_writer(path, SCHEMAS["quotes"]) as writer:
+        with parquet_writer(path, SCHEMAS["quotes"], **QUICKLY) as writer:
             pieces = database.sql(_QUOTES).to_arrow_reader(PIECE_ROWS)
-            for quotes in sorted_rows(pieces, _ORDER, spill / "sort"):
-                writer.write_table(_with_chains(_unique(quotes, dropped), chains))
+            days = sorted_rows(pieces, _ORDER, spill / "sort")
+            for quotes in read_ahead(_with_chains(_unique(day, dropped), chains) for day in days):
+                writer.write_table(quotes)
 
 
 def _sound_series(
