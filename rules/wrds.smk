@@ -6,6 +6,7 @@ Both end in listings of raw tables, from which the same rules convert.
 import uuid
 
 from optrisk.market.wrds import catalogue as wrds_catalogue
+from optrisk.market.wrds.survey import ExportSurvey
 
 
 include: "functions/wrds.smk"
@@ -71,7 +72,7 @@ if SOURCES.exports:
         resources:
             **limits(megabytes=3000, minutes=120),
         params:
-            settings=tracked("wrds/export.py", date_order=config["files"]["date_order"]),
+            settings=export_settings(),
         script:
             "../scripts/wrds/export.py"
 
@@ -93,18 +94,14 @@ if SOURCES.from_wrds:
         resources:
             **limits(megabytes=1000, minutes=5),
         params:
-            settings=tracked(
-                "wrds/securities.py",
-                index=config["index"],
-                stocks="all" if SOURCES.exports else WRDS["stocks"],
-            ),
+            settings=securities_settings(),
         script:
             "../scripts/wrds/securities.py"
 
     rule wrds_quotes:
         input:
             listings=lambda wildcards: wrds_listings("quotes", wildcards.year),
-            securities=WRDS_SECURITIES,
+            securities=lambda wildcards: wrds_names("quotes", wildcards.year),
         output:
             table=f"{DATA}/quotes/{{year}}.parquet",
             dropped=f"{DATA}/quotes/{{year}}.dropped.csv",
@@ -123,7 +120,7 @@ if SOURCES.from_wrds:
     rule wrds_table:
         input:
             listings=lambda wildcards: wrds_listings(wildcards.table, wildcards.year),
-            securities=WRDS_SECURITIES,
+            securities=lambda wildcards: wrds_names(wildcards.table, wildcards.year),
         output:
             table=f"{DATA}/{{table}}/{{year}}.parquet",
             dropped=f"{DATA}/{{table}}/{{year}}.dropped.csv",
@@ -143,6 +140,7 @@ if SOURCES.from_wrds:
     use rule wrds_table as wrds_series with:
         input:
             listings=lambda wildcards: wrds_listings(wildcards.table),
+            securities=lambda wildcards: wrds_names(wildcards.table),
         output:
             table=f"{DATA}/series/{{table}}.parquet",
             dropped=f"{DATA}/series/{{table}}.dropped.csv",

@@ -1,5 +1,7 @@
 # Inputs and settings for the rules of ../wrds.smk.
 
+from functools import cache
+
 
 def download_settings(wildcards):
     """No code hash, and only the settings that say which rows are meant."""
@@ -27,10 +29,42 @@ def wrds_access(wildcards, input):
     }
 
 
+def export_settings():
+    return tracked("wrds/export.py", date_order=config["files"]["date_order"])
+
+
+def securities_settings():
+    stocks = "all" if SOURCES.exports else WRDS["stocks"]
+    return tracked("wrds/securities.py", index=config["index"], stocks=stocks)
+
+
+@cache
+def export_survey():
+    try:
+        naming = securities_settings() | {
+            "survey": source_hash([PACKAGE / "market/wrds/survey.py"])
+        }
+        return ExportSurvey(SOURCES.exports, f"{DATA}/surveys", export_settings(), naming)
+    except (InputError, OSError) as error:
+        refuse(error)
+
+
+def wrds_names(table, year=None):
+    """Any new export rewrites the list of securities, so a year reads a file of just its own.
+
+    `ancient` would not do: Snakemake then overlooks every other reason to run the job.
+    """
+    if not SOURCES.exports:
+        return WRDS_SECURITIES
+    return export_survey().securities(table, int(year)) if year else []
+
+
 def wrds_listings(table, year=None):
     """The listings that a conversion reads."""
     if year is not None and int(year) not in YEARS:
         refuse(f"{year} is outside the setting years: {config['years']}.")
+    if SOURCES.exports and year:
+        return [f"{WRDS_LISTINGS}/{key}.json" for key in export_survey().exports(table, int(year))]
     if SOURCES.exports:
         files = SOURCES.exports_read.get(table, SOURCES.exports.values())
         return [

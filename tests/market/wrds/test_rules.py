@@ -13,7 +13,7 @@ from optrisk.errors import InputError
 from optrisk.io.storage import read_csv, read_parquet
 from optrisk.workflow.schema import checked_settings
 from support.wrds_exports import export
-from support.wrds_market import SPX, direct, wrds_tables
+from support.wrds_market import OUTSIDER, SPX, direct, secids, wrds_tables
 from support.wrds_study import PASSWORD, assert_is_direct, settings, use_password
 
 QUOTES = "data/wrds/quotes/2008.parquet"
@@ -108,6 +108,47 @@ def test_exports_are_read_through_source_files(tmp_path):
         {"SPX"},
     )
     assert len(read_parquet(tmp_path / "d [1]/files/quotes/2008.parquet")) > 1900
+
+
+@pytest.mark.slow
+def test_a_new_export_converts_only_the_years_that_it_changes(tmp_path):
+    tickers = {secid: name for name, secid in secids().items()}
+    first, second = sorted(set(tickers) - {SPX, OUTSIDER})[:2]
+    tables = {
+        f"data/files/{table}/{year}.parquet": year
+        for table in ("quotes", "prices")
+        for year in (2007, 2008)
+    }
+
+    def add(year, month, names):
+        for table in ("opprcd", "secprd"):
+            rows = wrds_tables()[f"optionm.{table}{year}"]
+            rows = rows[rows["secid"].isin(names) & (rows["date"].dt.month == month)]
+            named = rows.assign(ticker=rows["secid"].map(names))
+            export(tmp_path / "exports", f"{table}{year}{month}", named)
+
+    def rewritten(last):
+        def times():
+            files = (file for file in tables if (tmp_path / file).exists())
+            return {(file, (tmp_path / file).stat().st_mtime_ns) for file in files}
+
+        config = {"source": "files", "years": [2007, last], "files": {"wrds_exports": "exports"}}
+        before, targets = times(), [file for file, year in tables.items() if year <= last]
+        snakemake(tmp_path, config, *targets)
+        return sorted(tables[file] for file, _ in times() - before)
+
+    def names_in(year):
+        return set(read_parquet(tmp_path / f"data/files/quotes/{year}.parquet")["underlying"])
+
+    export(tmp_path / "exports", "zerocd", wrds_tables()["optionm.zerocd"])
+    add(2007, 11, {SPX: "SPX", first: "OLD"})
+    assert rewritten(2007) == [2007, 2007]
+    add(2008, 2, {SPX: "SPX", first: "OLD", second: "LATE"})
+    assert rewritten(2008) == [2008, 2008]
+    assert (names_in(2007), names_in(2008)) == ({"SPX", "OLD"}, {"SPX", "OLD", "LATE"})
+    add(2008, 3, {first: "NEW"})  # A security goes by its last ticker in every year.
+    assert rewritten(2008) == [2007, 2007, 2008, 2008]
+    assert names_in(2007) == {"SPX", "NEW"}
 
 
 @pytest.mark.parametrize("paper", ["density", "ipca"])

@@ -6,7 +6,8 @@ again whenever it does. The Snakefile imports this module, so the readers are im
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,15 +26,27 @@ class Survey(NamedTuple):
 
 def survey(table: str, file: PathLike, parameter: Mapping[str, Any], memo: PathLike) -> Survey:
     """Read the dates, unless `memo` has them for this file and the parsing rule's `parameter`."""
+    read = partial(_read_dates, table, file, parameter["settings"])
+    return Survey(*remembered(memo, stamp_of(file, parameter), read))
+
+
+def stamp_of(file: PathLike, parameter: Mapping[str, Any]) -> dict[str, Any]:
     status = Path(file).stat()
-    subject = {"modified": status.st_mtime_ns, "bytes": status.st_size, "parameter": parameter}
+    return {"modified": status.st_mtime_ns, "bytes": status.st_size, "parameter": parameter}
+
+
+def remembered(memo: PathLike, subject: Mapping[str, Any], find: Callable[[], Any]) -> Any:
+    """What `find` gives, unless the file `memo` has it for this `subject`."""
     if Path(memo).exists() and (known := json.loads(Path(memo).read_text()))["subject"] == subject:
-        return Survey(*known["survey"])
-    if status.st_size > _SLOW_BYTES:
-        print(f"Listing the years in {file}", file=sys.stderr, flush=True)
-    found = _read_dates(table, file, parameter["settings"])
+        return known["survey"]
+    found = find()
     write_text(json.dumps({"subject": subject, "survey": found}), memo)
     return found
+
+
+def announce(file: PathLike) -> None:
+    if Path(file).stat().st_size > _SLOW_BYTES:
+        print(f"Listing the years in {file}", file=sys.stderr, flush=True)
 
 
 def _read_dates(table: str, file: PathLike, settings: Mapping[str, Any]) -> Survey:
@@ -41,6 +54,7 @@ def _read_dates(table: str, file: PathLike, settings: Mapping[str, Any]) -> Surv
     from optrisk.market.reading.quotes import years_and_lacks
     from optrisk.market.reading.stock_tables import table_years
 
+    announce(file)
     if table == "quotes":
         return Survey(*years_and_lacks(file, Given(**settings)))
     return Survey(table_years(table, file, settings["columns"], settings["date_order"]), [])
