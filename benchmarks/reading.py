@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import Measurement
@@ -23,6 +24,14 @@ from optrisk.market.reading.given import Given
 from optrisk.market.reading.quotes import years_and_lacks
 from optrisk.market.settings import Filters
 from optrisk.market.tables import stream_quotes
+from optrisk.market.wrds import option_prices
+from optrisk.market.wrds.dropped import Dropped
+from optrisk.market.wrds.exports import unpack_export
+from optrisk.market.wrds.raw import RawTables
+from optrisk.market.wrds.securities import list_securities
+from optrisk.market.wrds.survey import ExportSurvey
+from optrisk.options.day import day_markets
+from optrisk.papers.density.panels.sample import QUOTE_FIELDS
 
 ROWS = int(os.environ.get("OPTRISK_BENCHMARK_ROWS", 20_000_000))
 
@@ -66,31 +75,51 @@ EXPORTS = {
         volume * 7 AS open_interest, NULL AS delivery_code
     """,
 }
+_WRDS = {
+    "opprcd": """
+        100000 + stock AS secid, date,
+        ticker || ' ' || strftime(expiry, '%y%m%d') || type || (strike * 1000)::INT AS symbol,
+        1 AS symbol_flag, expiry AS exdate, date AS last_date, type AS cp_flag,
+        (strike * 1000)::INT AS strike_price, bid AS best_bid,
+        round(bid * 1.02 + 0.05, 2) AS best_offer, volume, volume * 7 AS open_interest,
+        round(0.2 + hash(i, 1) % 400000 / 1e6, 6) AS impl_volatility,
+        round(sign * (hash(i, 2) % 1000000)::INT / 1e6, 6) AS delta,
+        round(hash(i, 3) % 100000 / 1e6, 6) AS gamma, round(hash(i, 4) % 9000000 / 1e5, 5) AS vega,
+        -round(hash(i, 5) % 9000000 / 1e5, 5) AS theta,
+        10000000 + stock * 1000 + (day // 20 + month) * 40 + i % 40 AS optionid, 1 AS cfadj,
+        0 AS am_settlement, 100 AS contract_size, 0 AS ss_flag, ticker, 0 AS index_flag,
+        ticker || ' INC' AS issuer, 'A' AS exercise_style
+    """,
+    "secprd": "DISTINCT 100000 + stock AS secid, date, spot AS close",
+    "zerocd": "DISTINCT date, 30 + 90 * month AS days, 2.15 AS rate",
+}
+YEAR = 2019
 
 
 def run() -> list[Measurement]:
-    measurements = []
-    for name, columns in EXPORTS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            export = Path(folder) / "export.csv"
-            write_export(export, columns)
-            peer_seconds, _ = _in_fresh_process(convert, export)
-            seconds, peak_gb = _in_fresh_process(read_and_filter, export)
-        measurements.append(
-            Measurement(
-                "read and filter an export",
-                f"{ROWS:,} rows, {name}",
-                seconds,
-                "DuckDB's conversion to Parquet",
-                peer_seconds,
-                peak_gb=peak_gb,
-            )
-        )
-    return measurements
+    cases = [(name, {"export": columns}, read_export) for name, columns in EXPORTS.items()]
+    return [_reading(*case) for case in [*cases, ("26 columns, WRDS", _WRDS, read_wrds_exports)]]
 
 
-def write_export(path: Path, columns: str) -> None:
-    query = f"SELECT {columns} FROM ({_QUOTES.replace('$rows', str(ROWS))})"
+def _reading(name: str, tables: dict[str, str], read: Callable[[list[Path]], Path]) -> Measurement:
+    with tempfile.TemporaryDirectory() as folder:
+        exports = [Path(folder, f"{table}.csv") for table in tables]
+        for export, columns in zip(exports, tables.values(), strict=True):
+            write_export(export, columns, ROWS)
+        peer_seconds, _ = _in_fresh_process(partial(convert, exports[0]))
+        seconds, peak_gb = _in_fresh_process(partial(read_and_filter, read, exports))
+    return Measurement(
+        "read and filter an export",
+        f"{ROWS:,} rows, {name}",
+        seconds,
+        "DuckDB's conversion to Parquet",
+        peer_seconds,
+        peak_gb=peak_gb,
+    )
+
+
+def write_export(path: Path, columns: str, rows: int) -> None:
+    query = f"SELECT {columns} FROM ({_QUOTES.replace('$rows', str(rows))})"
     connect().sql(query).write_csv(str(path))
 
 
@@ -98,23 +127,40 @@ def convert(export: Path) -> None:
     connect().read_csv(str(export)).write_parquet(str(export.with_name("bare.parquet")))
 
 
-def read_and_filter(export: Path) -> None:
+def read_export(exports: list[Path]) -> Path:
+    [export], given = exports, Given(rate=0.0215)
     parts, table = export.with_name("parts"), export.with_name("quotes.parquet")
-    given = Given(rate=0.0215)
     [year], _ = years_and_lacks(export, given)
     parse_quotes(export, parts, given)
-    write_quotes(year, [parts], table)
-    filtered = (filter_quotes(quotes, Filters()) for quotes in stream_quotes(table))
+    write_quotes(year, [parts], table, day_markets)
+    return table
+
+
+def read_wrds_exports(exports: list[Path]) -> Path:
+    folder, naming = exports[0].parent, {"index": None, "stocks": "all"}
+    files = {export.stem: str(export) for export in exports}
+    ExportSurvey(files, f"{folder}/surveys", {"settings": {}}, {"settings": naming})
+    for key, file in files.items():
+        unpack_export(file, folder / key, folder / f"{key}.json")
+    raw, table = RawTables(folder / f"{key}.json" for key in files), folder / "quotes.parquet"
+    securities = list_securities(raw, None, "all").to_pandas()
+    option_prices.write_quotes(raw, securities, YEAR, Dropped(), table, threads=2)
+    return table
+
+
+def read_and_filter(read: Callable[[list[Path]], Path], exports: list[Path]) -> None:
+    pieces = stream_quotes(read(exports), [field.name for field in QUOTE_FIELDS])
+    filtered = (filter_quotes(quotes, Filters()) for quotes in pieces)
     if sum(len(part.quotes) + part.dropped.total() for part in filtered) != ROWS:
         raise RuntimeError("Some quotes were neither kept nor counted as dropped.")
 
 
-def _in_fresh_process(work: Callable[[Path], None], export: Path) -> tuple[float, float]:
+def _in_fresh_process(work: Callable[[], None]) -> tuple[float, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_seconds_and_peak_gb, work, export).result()
+        return process.submit(_seconds_and_peak_gb, work).result()
 
 
-def _seconds_and_peak_gb(work: Callable[[Path], None], export: Path) -> tuple[float, float]:
+def _seconds_and_peak_gb(work: Callable[[], None]) -> tuple[float, float]:
     start = time.perf_counter()
-    work(export)
+    work()
     return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
