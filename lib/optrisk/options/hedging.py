@@ -86,7 +86,7 @@ class Book:
         terms = {
             "underlying": chains["underlying"].array.take(np.zeros_like(cell)),
             "date": dates,
-            "expiry": expiry.normalize() + pd.to_timedelta(1 * (expiry.hour > 0), "D"),
+            "expiry": expiry.ceil("D"),
             "spot": self.spot[cell] / self.factor[cell],
             "years": _years(dates.to_numpy(), expiry.to_numpy()),
             "american": self._american[cell],

@@ -72,11 +72,12 @@ def _drops(chains: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
     dates, row = np.unique(chains["date"], return_inverse=True)
     factor = days["factor"][dates].to_numpy()
     cell = row, chains["series"].to_numpy()
-    value, left = np.full((2, len(dates), cell[1].max() + 1), np.nan)
+    expiry = chains.groupby("series")["expiry"].max().reindex(range(cell[1].max() + 1)).to_numpy()
+    left = (expiry - dates[:, None]) / np.timedelta64(1, "D")
+    value = np.where(left <= 0, 0.0, np.nan)  # By its expiry, a contract's dividends are all paid.
     value[cell] = (chains["spot"] - chains["forward"] * chains["discount"]) * factor[row]
-    left[cell] = (chains["expiry"] - chains["date"]).dt.days
 
-    is_paired = np.isfinite(np.diff(value, axis=0, prepend=np.nan))
+    is_paired = np.isfinite(np.diff(value, axis=0, prepend=np.nan)) & (left >= 0)
     is_apt = is_paired & (DAYS_TO_EXPIRY[0] <= left) & (left <= DAYS_TO_EXPIRY[1])
     day, series = np.nonzero(is_apt | (is_paired & ~is_apt.any(axis=1, keepdims=True)))
     padded = np.pad(value, [(LONG, LONG), (0, 0)], constant_values=np.nan)

@@ -16,7 +16,7 @@ from optrisk.options.splits import JUMP, is_restruck, split_ratio
 
 # Closes further than these from the quotes' spot, on a typical day or for a week, are not its own.
 MAX_CLOSE_GAP, MAX_WEEKS_GAP = 0.01, 0.1
-LEAST_PAYMENT = 2e-4  # A return that exceeds the close's by less is rounded.
+LEAST_PAYMENT, ROUNDING_ROOM = 2e-4, 1.5  # A return that exceeds the close's by less is rounded.
 ADJUSTING_PAYMENT = 0.1  # The exchange adjusts contracts for a payment of this share of the price.
 
 
@@ -129,7 +129,9 @@ class Asset:
         paid = self.dividends.set_index("ex_date")["amount"]
         if paid.empty:
             paid = self._payments().iloc[:-1]  # The last return may hold a delisting's.
-            paid = paid[paid > LEAST_PAYMENT * self.prices["close"].iloc[:-1]]
+            share = paid / self.prices["close"].iloc[:-1]
+            # Rounding errs as far upwards as downwards, and no dividend is negative.
+            paid = paid[share > max(LEAST_PAYMENT, -ROUNDING_ROOM * share.quantile(0.02))]
         if paid.empty and not self.is_index:
             paid = implied_dividends(chains, quotes, days)
             days["inferred"] |= days.index.isin(paid.index)
