@@ -163,9 +163,10 @@ def return_parts(
     ):
         names = _chosen(shelf.names, select, notes)
         rows_of = _tables_by_underlying(tables, shelf.names, given) if names else {}
+        others_pay = any(len(rows["dividends"]) for rows in rows_of.values())
 
         def hold(name: str, own: pd.DataFrame) -> tuple[pd.DataFrame, Holdings]:
-            underlying = Asset(name, name in INDICES, **rows_of[name])
+            underlying = Asset(name, name in INDICES, others_pay=others_pay, **rows_of[name])
             holdings = Holdings(own, underlying, strategy, shelf.last_day)
             return holdings.returns(frequency), holdings
 

@@ -29,6 +29,7 @@ class Asset:
     prices: pd.DataFrame  # By date. With `ret`, `adj_close` or `split_factor`, it knows the splits.
     dividends: pd.DataFrame
     settlements: pd.DataFrame
+    others_pay: bool = False  # The dividends table has rows, if not of this underlying.
 
     def __post_init__(self) -> None:
         prices = self.prices.dropna(subset="close").dropna(axis=1, how="all")
@@ -132,7 +133,8 @@ class Asset:
             share = paid / self.prices["close"].iloc[:-1]
             # Rounding errs as far upwards as downwards, and no dividend is negative.
             paid = paid[share > max(LEAST_PAYMENT, -ROUNDING_ROOM * share.quantile(0.02))]
-        if paid.empty and not self.is_index:
+        pays_none = self.others_pay and self.prices["ret"].notna().any()  # By both tables.
+        if paid.empty and not (self.is_index or pays_none):
             paid = implied_dividends(chains, quotes, days)
             days["inferred"] |= days.index.isin(paid.index)
         # A stock's forwards also show the cost of borrowing it, which is no dividend.
