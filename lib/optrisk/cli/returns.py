@@ -110,7 +110,7 @@ def command(
             stored = (pa.Table.from_pandas(part, preserve_index=False) for part in parts())
             first = next(stored)
             write_tables(chain([first], stored), first.schema, new / "returns.parquet")
-        total = sum(counts)
+        total = sum(counts[1:], counts[0])
         write_csv(total.reset_index(), new / "counts.csv")
     lines = [f"{count:>11,}  {event}" for event, count in total.items() if count]
     wrote = f"Wrote returns.{'csv' if csv else 'parquet'} and counts.csv in {out}"

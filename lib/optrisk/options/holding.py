@@ -268,7 +268,7 @@ class Holdings:
         reason[placed] = np.where(on_the_way(days["lost"]) > 0, 2, reason[placed])
 
         def of_all(values: np.ndarray, dtype: type) -> np.ndarray:
-            filled = np.zeros(len(bought), dtype)
+            filled: np.ndarray = np.zeros(len(bought), dtype)
             filled[placed] = values
             return filled
 

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import fields
 from typing import Any, TypeAlias, get_args
@@ -143,7 +143,7 @@ def return_parts(
     quotes: QuoteSource,
     frequency: Frequency,
     strategy: Strategy,
-    tables: dict[str, Table],
+    tables: Mapping[str, Table],
     given: Given,
     notes: Notes,
     select: Selection | None = None,
@@ -197,7 +197,7 @@ def _chosen(names: list[str], select: Selection | None, notes: Notes) -> list[st
 
 
 def _tables_by_underlying(
-    tables: dict[str, Table], names: list[str], given: Given
+    tables: Mapping[str, Table], names: list[str], given: Given
 ) -> dict[str, dict[str, pd.DataFrame]]:
     rows_of: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in names}
     for table, source in tables.items():
