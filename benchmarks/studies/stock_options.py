@@ -55,9 +55,9 @@ def findings(workflow: Workflow) -> dict[str, float]:
 
 if __name__ == "__main__":
     found = {}
-    for seed in map(int, sys.argv[1:] or range(4)):
+    for seed in map(int, sys.argv[1:] or range(3)):
         for size in SIZES:
             with tempfile.TemporaryDirectory() as folder:
-                found[size, seed] = findings(study(Path(folder), seed, size, 30, 4, 24))
+                found[size, seed] = findings(study(Path(folder), seed, size, 30, 6, 24))
     table = pd.DataFrame(found).rename_axis(columns=["mispricing", "seed"]).sort_index(axis=1)
     print(table.round(2).to_string())

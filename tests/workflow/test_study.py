@@ -29,7 +29,7 @@ SMALL = {
         "newey_west_lags": 3,
         "min_announcements": 6,
     },
-    "stock_options": {"bootstrap_draws": 10, "first_window_months": 30},
+    "stock_options": {"bootstrap_draws": 10, "first_window_months": 20},
     "ipca": {"bootstrap_draws": 10, "tangency_start_years": 2},
 }
 

@@ -14,12 +14,12 @@ from optrisk.papers.stock_options.panels.models import WITH_INTERCEPT
 
 pytestmark = pytest.mark.slow
 
-SMALL = {"seed": 0, "stocks": 20, "years": 3, "first_window_months": 18}
+SMALL = {"seed": 0, "stocks": 20, "years": 4, "first_window_months": 18}
 RETURNS, PANEL, FORECASTS = (
     f"results/stock_options/{name}.parquet" for name in ("returns", "panel", "forecasts")
 )
 # A day of purchase, so that the options bought on it are held through changed quotes.
-LAST_UNCHANGED = pd.Timestamp("2005-06-20")
+LAST_UNCHANGED = pd.Timestamp("2006-06-19")
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_later_data_change_no_earlier_sample_characteristic_or_forecast(misprice
     changed, rng = study(tmp_path, size=0.2, **SMALL), np.random.default_rng(0)
     columns = {"quotes": ["bid", "ask"], "prices": ["ret", "shares"], "dividends": ["amount"]}
     for table, names in columns.items():
-        file = f"data/simulated/{table}/2005.parquet"
+        file = f"data/simulated/{table}/2006.parquet"
         rows = read_parquet(tmp_path / file)
         is_later = rows["ex_date" if table == "dividends" else "date"] > LAST_UNCHANGED
         rows[names] = rows[names].mul(np.where(is_later, rng.uniform(1, 1.1, len(rows)), 1), axis=0)

@@ -12,7 +12,7 @@ from optrisk.papers.stock_options.panels.strategies import SORT, TANGENCY, strat
 from support.workflow import Workflow
 
 STOCKS, YEARS = [f"S{n:02}" for n in range(20)], [2004, 2005, 2006]
-DAYS = calendar.trading_days("2004-01-01", "2006-12-31")
+DAYS = calendar.trading_days("2003-01-01", "2006-12-31")
 EXPIRIES = calendar.monthly_expiries("2004-01-01", "2006-12-31")
 BOUGHT = calendar.shift(EXPIRIES[:-1], 1)
 KEYS = ["underlying", "date"]
@@ -72,7 +72,10 @@ def planted(folder, returns=RETURNS, prices=PRICES, **settings):
     study.plant("results/stock_options/remarks.parquet", pd.DataFrame({"remark": []}))
     study.plant("results/metrics/svi.parquet", DENSITIES)
     for year in YEARS:
-        study.plant(f"data/simulated/prices/{year}.parquet", prices[prices["date"].dt.year == year])
+        rows = prices[
+            prices["date"].dt.year.clip(lower=YEARS[0]) == year
+        ]  # Momentum from the start.
+        study.plant(f"data/simulated/prices/{year}.parquet", rows)
     return study
 
 
@@ -210,6 +213,12 @@ def test_a_characteristic_that_the_first_window_lacks_is_left_out(tmp_path):
     study = planted(tmp_path, RETURNS.assign(open_interest=np.nan), prices)
     notes = " ".join(study.about("stock_options/fit")["notes"])
     assert "first 20 months: Open interest, Log market value." in notes
+
+
+def test_months_that_lack_a_characteristic_are_left_out(tmp_path):
+    study = planted(tmp_path, prices=PRICES.query("date.dt.year > 2003"), first_window_months=14)
+    assert study.read("results/stock_options/forecasts.parquet")["date"].min() == BOUGHT[12 + 14]
+    assert "Momentum 12" in study.about("stock_options/fit")["notes"][-1]
 
 
 @pytest.mark.parametrize(

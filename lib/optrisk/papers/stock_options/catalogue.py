@@ -38,7 +38,7 @@ def catalogue(config: Mapping[str, Any]) -> dict[str, Exhibit]:
         )
 
     table, figure = partial(entry, "table"), partial(entry, "figure")
-    traded = ("factors", "portfolios", "spread_share")
+    traded = ("factors", "portfolios", "first_window_months", "spread_share")
     exhibits = {
         "sample": table("Stock options: the sample",
             "sample:sample_table", [], "method", "horizon_days", "tail_level"),

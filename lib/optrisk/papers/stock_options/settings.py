@@ -23,8 +23,8 @@ class StockOptions(Section):
     """Latent factors in the tests of characteristics and in the portfolios."""
     max_factors: int = Field(5, ge=1, le=6)
     """The table of R² compares the models with one factor up to this many."""
-    first_window_months: int = Field(60, ge=12, le=600)
-    """Months of returns before the first forecast."""
+    first_window_months: int = Field(48, ge=12, le=600)
+    """Months with every characteristic before the first forecast."""
     portfolios: int = Field(5, ge=2, le=10)
     """Portfolios in the sort on forecasts."""
     spread_share: float = Field(0.5, gt=0, lt=1)

@@ -6,7 +6,7 @@ from optrisk.papers.exhibit import Line, Table, table_frame
 from optrisk.papers.ipca.models import Frames
 from optrisk.papers.stock_options.exhibits import notes
 from optrisk.papers.stock_options.measures import groups_of, labels_of
-from optrisk.papers.stock_options.panels.models import MIN_MONTHS, ranked, reduced
+from optrisk.papers.stock_options.panels.models import reduced
 from optrisk.stats.fama_macbeth import fama_macbeth
 
 LOSS, LOSS_P = "Loadings: R² lost", "Loadings: p-value"
@@ -22,8 +22,7 @@ def importance_table(
     seed: int,
     jobs: int,
 ) -> Table:
-    panel = notes.panel_of(sample, MIN_MONTHS)
-    ranks = ranked(panel, first_window_months)
+    ranks, left_out = notes.ranks_of(sample, first_window_months)
     names = list(labels_of(ranks))
     try:
         fit = fit_ipca(reduced(ranks), factors=factors)
@@ -38,13 +37,13 @@ def importance_table(
             values |= {SLOPE: slope["coefficient"], SLOPE_T: slope["t"], SLOPE_P: slope["p"]}
             lines.append((group, label, "value", values))
     explained = [
-        f"{notes.OURS} {notes.RETURNS} There are {notes.span(panel)}.",
+        f"{notes.OURS} {notes.RETURNS} There are {notes.span(ranks)}.",
         f"Loadings: the fall in total R² when a characteristic's loadings on {factors} factors are "
         f"set to zero, and the test that they are zero, from {bootstrap_draws:,} draws of the wild "
         "bootstrap. All other characteristics stay in the model.",
         "Mean return: the Fama-MacBeth slope on that characteristic's rank alone, which is the "
         f"monthly return of the highest rank less the lowest, before costs ({newey_west_lags} "
         "Newey-West lags). No p-value allows for the number of tests.",
-        *notes.unused(panel, names, first_window_months),
+        *left_out,
     ]
     return Table(table_frame(lines), explained, {LOSS: ".2%", SLOPE: ".2%", SLOPE_T: ".2f"})

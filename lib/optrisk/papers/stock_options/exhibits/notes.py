@@ -5,7 +5,7 @@ import pandas as pd
 from optrisk.errors import InsufficientData
 from optrisk.papers.ipca.models import Frames
 from optrisk.papers.stock_options.measures import labels_of
-from optrisk.papers.stock_options.panels.models import months_of
+from optrisk.papers.stock_options.panels.models import MIN_MONTHS, availability, months_of, ranked
 
 OURS = "This exhibit is optrisk's own, and is in neither paper."
 RETURNS = (
@@ -41,13 +41,24 @@ def span(options: pd.DataFrame) -> str:
     return f"{dates.nunique():,} months, with purchases from {first:%B %Y} to {last:%B %Y}"
 
 
-def unused(panel: pd.DataFrame, used: list[str], first_window_months: int) -> list[str]:
-    """A note on the characteristics that no model could use, if there are any."""
-    labels = ", ".join(label for name, label in labels_of(panel).items() if name not in used)
-    return [
-        f"Left out, since they are missing or the same for all options in each of the first "
-        f"{first_window_months} months: {labels}."
-    ] * bool(labels)
+def ranks_of(sample: Frames, first_window_months: int) -> tuple[pd.DataFrame, list[str]]:
+    """What the models are fitted to, and notes on the characteristics and months that it lacks."""
+    panel = panel_of(sample, MIN_MONTHS)
+    available, labels, notes = availability(panel, first_window_months), labels_of(panel), []
+    if unused := ", ".join(label for name, label in labels.items() if name not in available):
+        notes.append(
+            "Left out, since they are missing or the same for all options in each of the first "
+            f"{first_window_months} months: {unused}."
+        )
+    if gaps := ", ".join(f"{labels[name]} {n}" for name, n in (~available).sum().items() if n):
+        notes.append(f"Months that lack a characteristic altogether are left out: {gaps}.")
+    ranks = ranked(panel, available)
+    if (months := months_of(ranks)) < MIN_MONTHS:
+        raise InsufficientData(
+            f"Needs {MIN_MONTHS} months with every characteristic, and the sample has {months}. "
+            + notes[-1]
+        )
+    return ranks, notes
 
 
 def failures(r2: pd.DataFrame) -> list[str]:

@@ -23,10 +23,11 @@ def portfolio_table(
     forecasts: pd.DataFrame,
     factors: int,
     portfolios: int,
+    first_window_months: int,
     spread_share: float,
     newey_west_lags: int,
 ) -> Table:
-    explained = _checked_notes(sample, r2, forecasts, factors, portfolios)
+    explained = _checked_notes(sample, r2, forecasts, factors, portfolios, first_window_months)
     shares, lines = _shares(spread_share), list[Line]()
     returns = strategy_returns(forecasts, portfolios)
     for (strategy, model), months in returns.groupby(["strategy", "model"], sort=False):
@@ -59,9 +60,10 @@ def portfolio_figure(
     forecasts: pd.DataFrame,
     factors: int,
     portfolios: int,
+    first_window_months: int,
     spread_share: float,
 ) -> Figure:
-    explained = _checked_notes(sample, r2, forecasts, factors, portfolios)
+    explained = _checked_notes(sample, r2, forecasts, factors, portfolios, first_window_months)
     returns = strategy_returns(forecasts, portfolios)
     returns = returns[returns["strategy"] == SORT].drop(columns="strategy")
     returns.insert(2, "end", returns["date"].map(forecasts.groupby("date")["expiry"].max()))
@@ -100,9 +102,10 @@ def _checked_notes(
     forecasts: pd.DataFrame,
     factors: int,
     portfolios: int,
+    first_window_months: int,
 ) -> list[str]:
     """The notes of both exhibits, if there are enough forecasts for them."""
-    notes.panel_of(sample, MIN_MONTHS)
+    _, left_out = notes.ranks_of(sample, first_window_months)
     failures = notes.failures(r2[(r2["factors"] == factors) & (r2["sample"] == OUT_OF_SAMPLE)])
     if forecasts.empty:
         raise InsufficientData(failures[0])
@@ -120,5 +123,6 @@ def _checked_notes(
         "and posting margin cost nothing."
         + f" The {unknown:,} options whose return is unknown earn nothing."
         * bool(unknown),
+        *left_out,
         *failures,
     ]

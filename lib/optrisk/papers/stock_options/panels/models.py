@@ -32,21 +32,24 @@ class Estimates(NamedTuple):
     forecasts: pd.DataFrame  # By `model` and option: its `expected` return and `tangency` weight.
 
 
-def usable(panel: pd.DataFrame, first_window_months: int) -> list[str]:
-    """The characteristics that differ among the options of some month in the first window.
+def availability(panel: pd.DataFrame, first_window_months: int) -> pd.DataFrame:
+    """By month, whether each characteristic that the models use differs among the options.
 
-    Later months have no say, since the first forecast could not have known them.
+    They use those that do so early on. Later months have no say, as the first forecast knew none.
     """
-    first = panel[panel["date"].rank(method="dense") <= first_window_months]
-    varies = (first.groupby("date")[list(labels_of(panel))].nunique() > 1).any()
-    return list(varies.index[varies])
+    varies = panel.groupby("date")[list(labels_of(panel))].nunique() > 1
+    return varies.loc[:, varies.head(first_window_months).any()]
 
 
-def ranked(panel: pd.DataFrame, first_window_months: int) -> pd.DataFrame:
-    """The `usable` characteristics as ranks, with the middle rank for gaps, and a constant."""
-    names = usable(panel, first_window_months)
+def ranked(panel: pd.DataFrame, available: pd.DataFrame) -> pd.DataFrame:
+    """The months that have every characteristic: ranks, the middle one for gaps, and a constant.
+
+    In any other month, a factor that loads on the missing one could take any value, and with it
+    the mean on which forecasts rest.
+    """
+    names, is_complete = list(available), panel["date"].map(available.all(axis=1))
     options = panel[[*POSITION_COLUMNS, *names]].assign(**{CONSTANT: 1.0})
-    return prepare_panel(options, time="date", characteristics=names)
+    return prepare_panel(options, time="date", characteristics=names)[is_complete]
 
 
 def reduced(ranks: pd.DataFrame) -> ReducedPanel:
@@ -63,8 +66,8 @@ def estimate_models(
 ) -> Estimates:
     """R² for one to `max_factors` factors, and the forecasts of the models with `factors`."""
     r2, forecasts = [], []
-    ranks = ranked(panel, first_window_months) if months_of(panel) >= MIN_MONTHS else None
-    for name, chosen, intercept in [] if ranks is None else _nested_models(ranks):
+    ranks = panel if panel.empty else ranked(panel, availability(panel, first_window_months))
+    for name, chosen, intercept in _nested_models(ranks) if months_of(ranks) >= MIN_MONTHS else []:
         for latent, sample in product(range(1, max_factors + 1), (IN_SAMPLE, OUT_OF_SAMPLE)):
             row = {"model": name, "factors": latent, "sample": sample}
             try:
@@ -95,7 +98,7 @@ def _nested_models(ranks: pd.DataFrame) -> Iterator[NestedModel]:
 def _forecast(panel: ReducedPanel, latent: int, intercept: bool, first: int) -> IpcaForecast:
     if len(panel.periods) <= first:
         raise InsufficientData(
-            f"Forecasts need more months of returns than the {first} of "
+            f"Forecasts need more complete months than the {first} of "
             f"stock_options.first_window_months, and there are {len(panel.periods)}."
         )
     return forecast_ipca(panel, factors=latent, intercept=intercept, min_periods=first)
