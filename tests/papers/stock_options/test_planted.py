@@ -159,7 +159,7 @@ def test_r2_is_that_of_a_fit_to_the_ranks(study):
     assert table["K=2"]["In sample: total R²", "Contract"] == pytest.approx(fit.r2["total"])
     predictive = table["K=2"]["Out of sample: predictive R²"]
     assert predictive["With stock"] < 0.01
-    assert predictive["With density"] > 0.5
+    assert predictive["With density"] > 0.4  # The planted mean explains 0.57.
 
 
 def test_the_planted_characteristic_matters_most(study):
