@@ -1,5 +1,6 @@
+from optrisk.io.precision import to_seven_digits
 from optrisk.io.storage import read_parquet, write_parquet
-from optrisk.options.index_returns import index_closes, index_returns, read_index_quotes
+from optrisk.options.index_returns import GREEKS, index_closes, index_returns, read_index_quotes
 from optrisk.workflow.job import job
 
 with job(snakemake) as settings:
@@ -16,4 +17,4 @@ with job(snakemake) as settings:
         **settings,
     )
     for name, frame in returns._asdict().items():
-        write_parquet(frame, snakemake.output[name])
+        write_parquet(to_seven_digits(frame, GREEKS), snakemake.output[name])

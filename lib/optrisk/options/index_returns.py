@@ -23,6 +23,8 @@ COLUMNS = [
     *["gamma", "vega", "volga", "ret", "spot_change", "vol_change", "marks", "imputed_marks"],
     "closed_at",
 ]
+# Computed from prices of a few digits, so the study stores them rounded.
+GREEKS = [*COLUMNS[COLUMNS.index("delta") : COLUMNS.index("ret")], "vol_change"]
 
 
 class IndexReturns(NamedTuple):
