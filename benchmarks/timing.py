@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,17 +43,24 @@ def _elapsed(work: Callable[[], object], clock: Callable[[], float]) -> float:
     return clock() - start
 
 
+# A process inherits the peak memory of the one that starts it, so a small one stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
 def run_optrisk(folder: Path, *arguments: object, **environment: str) -> tuple[float, float]:
     """Run the command line. Return wall seconds, and its largest process's peak memory in GB."""
     call = [sys.executable, "-m", "optrisk", *map(str, arguments)]
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            call, cwd=folder, stdout=log, stderr=log, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            log.seek(0)
-            raise RuntimeError(f"{' '.join(call)} failed:\n{log.read()[-3000:]}")
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    launch = [sys.executable, "-c", _LAUNCHER, *call]
+    done = subprocess.run(
+        launch, cwd=folder, capture_output=True, text=True, env=os.environ | environment
+    )
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(call)} failed:\n{done.stderr[-3000:]}")
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9

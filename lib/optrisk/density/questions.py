@@ -47,6 +47,8 @@ class Questions:
 
 
 def _checked(kind: str, given: ArrayLike) -> list[float]:
+    if isinstance(given, tuple) and not given:
+        return []
     try:
         points = np.unique(np.array(given, dtype=float).round(_DECIMALS))
     except (TypeError, ValueError):
