@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.errors import InputError
 from optrisk.io.rows import array_of
-from optrisk.market.lazy_frames import Table, to_frame
+from optrisk.market.lazy_frames import Table
 from optrisk.market.tables import DAYS_PER_YEAR, QUOTE_ORDER, chain_starts, is_in_chain_order
 
 
@@ -67,12 +67,27 @@ def dividends_due(keys: Table, dividends: pd.DataFrame | None) -> tuple[Dividend
     if dividends is None or dividends.empty:
         none = DividendArrays(np.zeros(len(keys) + 1, np.int64), np.empty(0), np.empty(0))
         return none, np.zeros(len(keys), bool)
-    on = ["underlying", "date"] if "date" in dividends else ["underlying"]
-    pairs = to_frame(keys).assign(chain=np.arange(len(keys))).merge(dividends, on=on)
-    due = pairs[(pairs["date"] < pairs["ex_date"]) & (pairs["ex_date"] <= pairs["expiry"])]
-    due = due.sort_values(["chain", "ex_date", "amount"])
-    starts = np.searchsorted(due["chain"].to_numpy(dtype=np.int64), np.arange(len(keys) + 1))
-    arrays = DividendArrays(
-        starts, years_between(due["date"], due["ex_date"]), numbers(due, "amount")
-    )
-    return arrays, np.isin(np.arange(len(keys)), pairs["chain"])
+    own, listed = _schedule_numbers(keys, dividends)
+    ex_dates, amounts = np.asarray(dividends["ex_date"]), numbers(dividends, "amount")
+    order = np.flatnonzero(listed >= 0)
+    order = order[np.lexsort((amounts[order], ex_dates[order], listed[order]))]
+    first, stop = (np.searchsorted(listed[order], own, side) for side in ("left", "right"))
+    # Each chain beside each row of its schedule.
+    chain = np.repeat(np.arange(len(keys)), stop - first)
+    row = order[np.arange(len(chain)) + (stop - np.cumsum(stop - first))[chain]]
+    dates, expiries = (np.asarray(keys[name])[chain] for name in ("date", "expiry"))
+    is_due = (dates < ex_dates[row]) & (ex_dates[row] <= expiries)
+    starts, row = np.searchsorted(chain[is_due], np.arange(len(keys) + 1)), row[is_due]
+    times = years_between(dates[is_due], ex_dates[row])
+    return DividendArrays(starts, times, amounts[row]), stop > first
+
+
+def _schedule_numbers(keys: Table, dividends: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Of each chain and each dividend. They match where the dividend is in the chain's schedule."""
+    own, listed = np.zeros(len(keys), np.int64), np.zeros(len(dividends), np.int64)
+    for name in ["underlying", "date"] if "date" in dividends else ["underlying"]:
+        codes, distinct = pd.factorize(np.asarray(keys[name]))
+        found = pd.Index(distinct).get_indexer(dividends[name])
+        own = own * len(distinct) + codes
+        listed = np.where((listed < 0) | (found < 0), -1, listed * len(distinct) + found)
+    return own, listed

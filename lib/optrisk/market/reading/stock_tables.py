@@ -118,9 +118,10 @@ def side_table(
         _check(table, rows)
     if "underlying" not in rows:
         rows.insert(0, "underlying", names[0])
-    spellings = {str(known).upper(): known for known in names}
-    respelt = rows["underlying"].str.upper().map(spellings).mask(rows["underlying"].isin(names))
-    rows["underlying"] = respelt.fillna(rows["underlying"])
+    if not set(rows["underlying"].unique()) <= set(names):
+        spellings = {str(known).upper(): known for known in names}
+        respelt = rows["underlying"].str.upper().map(spellings).mask(rows["underlying"].isin(names))
+        rows["underlying"] = respelt.fillna(rows["underlying"])
     return _of_underlyings(name, unique_rows(rows, KEYS[name], table.name), names, table.name)
 
 
