@@ -38,7 +38,7 @@ class Spool:
             yield stack(self._held)
             return
         self._write()
-        for span in spans(self._parts, self._rows // 2):
+        for span in spans(self._parts, self._rows // 4):
             yield span.reindex(columns=list(self._columns))
 
     def _write(self) -> None:

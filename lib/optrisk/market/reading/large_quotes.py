@@ -8,6 +8,7 @@ import pandas as pd
 
 from optrisk.io.atomic import PathLike
 from optrisk.io.categories import stack
+from optrisk.io.rows import Rows
 from optrisk.io.spool import Room, Spool
 from optrisk.market.reading.given import Given, Notes
 from optrisk.market.reading.quotes import (
@@ -17,7 +18,7 @@ from optrisk.market.reading.quotes import (
     refuse_shared_spot,
 )
 from optrisk.market.reading.selection import Selection, selected
-from optrisk.market.tables import CHAIN_KEYS, SCHEMAS, chain_starts, to_arrow
+from optrisk.market.tables import CHAIN_KEYS, chain_starts, with_every_column
 
 QUOTES_IN_MEMORY = 1_000_000
 
@@ -50,12 +51,12 @@ class LargeQuotes:
         self.underlyings = chosen["underlying"].unique().tolist()
         self.chains, self.count = len(chosen), int(chosen["quotes"].sum())
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
+    def __iter__(self) -> Iterator[Rows]:
         for quotes in self._whole or (self._ordered(rows, Notes()) for rows in self._spool):
             for key, values in self._chosen.items():
                 quotes = quotes[quotes[key].isin(values)]
             if len(quotes):
-                yield to_arrow(quotes, SCHEMAS["quotes"]).to_pandas()
+                yield with_every_column(Rows.of(quotes).renumbered())
 
     def _ordered(self, rows: pd.DataFrame, notes: Notes) -> pd.DataFrame:
         return ordered_and_unique(rows, self._origin, notes, self._spellings)
