@@ -1,4 +1,4 @@
-"""`joint`, bands included, against oipd 2.0.4 on the same chains.
+"""`joint`, bands included, against oipd 2.0.4 on the same chains; and its first run.
 
 oipd brings many packages, so it runs in an environment of its own: the Python named by
 OIPD_PYTHON, or else one that is installed in the cache folder on first use.
@@ -9,12 +9,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 import platformdirs
 
-from benchmarks.timing import DATA, REAL_FILES, ROOT, Measurement, cpu_seconds
+from benchmarks.timing import DATA, REAL_FILES, ROOT, Measurement, cpu_seconds, run_optrisk
 from optrisk.density.fit import fit_chains
 from optrisk.density.registry import method_named
 from optrisk.market.reading.quotes import read_quotes
@@ -68,5 +69,19 @@ def measure(name: str, count: int) -> Measurement:
     return Measurement("joint fit with bands", size, ours, "oipd 2.0.4", theirs.sum())
 
 
-def run() -> list[Measurement]:
-    return [measure(name, count) for name, count in FILES.items()]
+def first_run(size: str, quotes: pd.DataFrame) -> Measurement:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        quotes.to_csv(folder / "quotes.csv", index=False)
+        arguments = "rnd", "quotes.csv", "--out", "out"
+        seconds, peak = run_optrisk(folder, *arguments, OPTRISK_CACHE=str(folder / "cache"))
+    return Measurement(
+        "first run, compiling", size, seconds, interface="Command line", peak_gb=peak
+    )
+
+
+def run() -> Iterator[Measurement]:
+    yield first_run("one chain", pd.read_csv(ROOT / "docs/examples/quotes.csv"))
+    quotes = read_quotes(DATA / "real" / REAL_FILES[0]).quotes
+    yield first_run("one SPX day", quotes[quotes["date"] == quotes["date"].min()])
+    yield from (measure(name, count) for name, count in FILES.items())

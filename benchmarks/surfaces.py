@@ -57,17 +57,15 @@ def run() -> Iterator[Measurement]:
         days = [day for _, day in read_quotes(DATA / "real" / name).groupby(DAY_KEYS)]
         some = days[:: len(days) // 20]
         yield _against_separate(f"a day of {name}", pd.concat(some), len(some))
-        few = some[1::10]
+        few = some[10:11]  # oipd takes up to half a minute for a day.
         live = (day[day["expiry"] > day["date"]].assign(chain=n) for n, day in enumerate(few))
         theirs = peer_seconds(pd.concat(live), surface=True)
         both = [few[n] for n in theirs.index]
         copies = pd.concat(
-            day.assign(underlying=day["underlying"] + f".{n}") for n in range(5) for day in both
+            day.assign(underlying=day["underlying"] + f".{n}") for n in range(10) for day in both
         )
         for how, ours in (
-            ("in a batch", cpu_seconds(partial(fit_densities, copies, horizons=30, jobs=1)) / 5),
+            ("in a batch", cpu_seconds(partial(fit_densities, copies, horizons=30, jobs=1)) / 10),
             ("a call each", cpu_seconds(partial(_one_by_one, both))),
         ):
-            yield Measurement(
-                STAGE, f"{len(both)} days of {name}, {how}", ours, "oipd 2.0.4", theirs.sum()
-            )
+            yield Measurement(STAGE, f"a day of {name}, {how}", ours, "oipd 2.0.4", theirs.sum())

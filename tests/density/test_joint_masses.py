@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.studies.joint_masses import DEFAULT, POINT, SPOT, TAKEOVER, VARIANTS
 from optrisk.density.fit import fit_chains
-from optrisk.density.methods.joint.basis import SIZE
+from optrisk.density.methods.joint.basis import SIZE, padded
 from optrisk.density.methods.joint.mass import (
     VALUE,
     Mass,
@@ -97,10 +97,10 @@ def test_mixed_gradients_equal_finite_differences():
         return mass.chance * own + (1 - mass.chance) * body_puts(mass.body_mean)
 
     parameters = np.r_[0.01, np.zeros(SIZE - 1), 1.0, 0.3, np.log(0.03)]
-    mass, of_body = mass_of(parameters), np.zeros((len(STRIKES), SIZE))
+    mass, of_body = mass_of(parameters), padded(np.zeros((len(STRIKES), SIZE)))
     up, down = (body_puts(mass.body_mean * np.exp(h)) for h in (1e-6, -1e-6))
     of_body[:, 0] = (up - down) / 2e-6
     rows = mixed_gradients(mass, body_puts(mass.body_mean), of_body, mass_puts(mass, STRIKES))
     steps = 1e-6 * np.eye(len(parameters))
     differences = [(puts(parameters + h) - puts(parameters - h)) / 2e-6 for h in steps]
-    assert rows == pytest.approx(np.transpose(differences), abs=1e-7)
+    assert rows == pytest.approx(padded(np.transpose(differences)), abs=1e-7)

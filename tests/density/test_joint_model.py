@@ -41,4 +41,4 @@ def test_derivatives_equal_finite_differences(seed):
         (puts(parameters + h) - puts(parameters - h)) / 2e-6 for h in 1e-6 * np.eye(SIZE)
     ]
     assert jacobian[:, 0] == pytest.approx(differences[0], abs=1e-3)
-    assert jacobian[:, 1:] == pytest.approx(np.transpose(differences[1:]), abs=5e-5)
+    assert jacobian[:, 1:SIZE] == pytest.approx(np.transpose(differences[1:]), abs=5e-5)

@@ -16,7 +16,7 @@ from optrisk.numerics.compiled import kernel
 def double(x):
     return 2 * x
 """
-CALL = "from sample import double; print(double(21), len(double.stats.cache_misses))"
+CALL = "from sample import double; print(double(21), int(bool(double.stats.cache_misses)))"
 FIT = """
 import hashlib, sys
 import pandas as pd
@@ -60,17 +60,17 @@ def test_each_processor_and_numba_version_has_its_own_code(run, tmp_path):
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_a_truncated_file_is_compiled_again(run, tmp_path, share):
     run()
-    (file,) = (tmp_path / "cache").rglob("*.kernel")
-    os.truncate(file, int(share * file.stat().st_size))
+    for file in (tmp_path / "cache").rglob("*.kernel"):
+        os.truncate(file, int(share * file.stat().st_size))
     assert [run(), run()] == ["42 1", "42 0"]
 
 
 @pytest.mark.slow
 def test_a_file_with_damaged_machine_code_is_compiled_again(run, tmp_path):
     run()
-    (file,) = (tmp_path / "cache").rglob("*.kernel")
-    content = file.read_bytes()
-    file.write_bytes(content[:100] + bytes(500) + content[600:])
+    for file in (tmp_path / "cache").rglob("*.kernel"):
+        content = file.read_bytes()
+        file.write_bytes(content[:100] + bytes(500) + content[600:])
     assert run() == "42 1"
 
 
@@ -95,3 +95,22 @@ def test_fresh_cached_and_partly_cached_kernels_give_the_same_bits(run, tmp_path
         file.unlink()
     assert callers
     assert fresh == cached == run(*fit)
+
+
+@pytest.mark.slow
+def test_a_process_says_once_that_it_compiles(run):
+    code = "import sys; sys.stderr = sys.stdout; from sample import double; double(1); double(1.5)"
+    assert run(code).count("Compiling") == 1
+    assert run(code) == ""
+
+
+@pytest.mark.slow
+def test_a_second_process_compiles_for_the_first_even_without_a_cache_folder(run, tmp_path):
+    (tmp_path / "ahead.py").write_text("from sample import double\ndef work(): double(21)")
+    code = (
+        "import ahead, joblib, os, sys; from optrisk.numerics import second_process as second; "
+        "joblib.cpu_count = lambda: 2; sys.path.append(os.getcwd()); "
+    )
+    helped = code + "second.finish(second.start(ahead.work)); " + CALL
+    assert run(helped, OPTRISK_CACHE=str(tmp_path / "sample.py" / "no folder")) == "42 0"
+    assert run(code + "sys.executable += '.gone'; print(second.start(ahead.work))") == "None"

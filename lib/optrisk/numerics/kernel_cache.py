@@ -3,8 +3,6 @@
 numba's own cache goes stale when a callee in another file changes, fails on a truncated file, and
 has one index for all processors, which two kinds of node on one home can mix up. Here each
 signature has a file, in a folder named by the module's code, the processor and the versions.
-
-This and `self_contained` use private parts of numba, so pyproject.toml bounds its version.
 """
 
 import atexit
@@ -27,8 +25,6 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
 
 from optrisk.io.atomic import atomic
 from optrisk.io.source_hash import source_hash
@@ -38,33 +34,32 @@ _FOLDERS = "*-" + "[0-9a-f]" * 16
 _OUR_FILES = {".kernel", ".nbi", ".nbc"}  # The last two are numba's, from release 0.1.0.
 
 
-class KernelCache(NullCache):
-    """One function's compiled signatures. A file that cannot be read or written is a miss."""
+class KernelCache:
+    """What has been compiled of one function. A file that cannot be read or written is a miss."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], processor: object) -> None:
         self._module, self._name = function.__module__, function.__qualname__
-        self._code = _code_of(function.__code__.co_filename)
+        self._code, self._processor = _code_of(function.__code__.co_filename), processor
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+    def __contains__(self, key: str) -> bool:
+        return os.path.isfile(self._file(key))
+
+    def load(self, key: str) -> Any:
         try:
             # The checksum of zlib finds damage that would abort the process inside LLVM.
-            stored = pickle.loads(zlib.decompress(self._file(signature, context).read_bytes()))
+            return pickle.loads(zlib.decompress(self._file(key).read_bytes()))
         except (OSError, zlib.error):
             return None
-        return CompileResult._rebuild(context, *stored)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # Addresses in this process's memory.
-            return
+    def save(self, key: str, compiled: object) -> None:
         with contextlib.suppress(OSError):
-            with atomic(self._file(signature, compiled.target_context)) as partial:
-                partial.write_bytes(zlib.compress(serialize.dumps(compiled._reduce()), 0))
-            _prune(_root())
+            with atomic(self._file(key)) as partial:
+                partial.write_bytes(zlib.compress(serialize.dumps(compiled), 0))
+            _prune(cache_root())
 
-    def _file(self, signature: Any, context: Any) -> Path:
-        folder = _folder(self._module, self._code, context.codegen().magic_tuple())
-        return folder / f"{self._name}-{_digest(str(signature))}.kernel"
+    def _file(self, key: str) -> Path:
+        folder = _folder(self._module, self._code, self._processor)
+        return folder / f"{self._name}-{_digest(key)}.kernel"
 
 
 def _digest(value: object) -> str:
@@ -79,7 +74,7 @@ def _code_of(filename: str) -> str:
 @cache
 def _folder(module: str, code: str, processor: object) -> Path:
     versions = sys.version_info[:2], numba.__version__, llvmlite.__version__, np.__version__
-    folder = _root() / f"{module}-{_digest((code, processor, versions))}"
+    folder = cache_root() / f"{module}-{_digest((code, processor, versions))}"
     with contextlib.suppress(OSError):
         os.utime(folder)  # Marks it as in use.
     return folder
@@ -96,7 +91,7 @@ def _prune(root: Path) -> None:
 
 
 @cache
-def _root() -> Path:
+def cache_root() -> Path:
     root = Path(os.environ.get("OPTRISK_CACHE") or platformdirs.user_cache_dir("optrisk"))
     try:
         root.mkdir(parents=True, exist_ok=True)

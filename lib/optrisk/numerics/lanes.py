@@ -20,7 +20,7 @@ from optrisk.arrays import Floats
 from optrisk.numerics.compiled import kernel
 
 LANES = 8
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 Lanes: TypeAlias = Any  # One row. It exists only in compiled code.
 
@@ -36,7 +36,7 @@ _LANES = _LanesType()
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, VECTOR)
 
 
 @kernel
@@ -50,13 +50,13 @@ def lane_rows(count: int) -> Floats:
 def _pointer(_: Any, rows: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(rows)(context, builder, values[0]).data
-        return builder.bitcast(data, _VECTOR.as_pointer())
+        return builder.bitcast(data, VECTOR.as_pointer())
 
     return types.CPointer(_LANES)(rows), generate
 
 
 def _broadcast(_: Any, number: Any) -> Any:
-    return _LANES(types.float64), lambda _, builder, __, values: _in_every_lane(builder, values[0])
+    return _LANES(types.float64), lambda _, builder, __, values: as_vector(builder, values[0])
 
 
 # The pointer does not keep its array alive, so take it only from a kernel's arguments.
@@ -64,10 +64,10 @@ lanes: Any = intrinsic(_pointer)
 in_every_lane: Any = intrinsic(_broadcast)
 
 
-def _in_every_lane(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
+def as_vector(builder: Any, value: Any) -> Any:
+    if value.type == VECTOR:
         return value
-    vector = ir.Constant(_VECTOR, ir.Undefined)
+    vector = ir.Constant(VECTOR, ir.Undefined)
     for lane in range(LANES):
         vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
     return vector
@@ -75,7 +75,7 @@ def _in_every_lane(builder: Any, value: Any) -> Any:
 
 def _llvm(name: str) -> Callable[..., Any]:
     def call(builder: Any, value: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        kind = ir.FunctionType(VECTOR, [VECTOR])
         function = get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
         return builder.call(function, [value])
 
@@ -92,7 +92,7 @@ def _define(function: Any, instruction: Callable[..., Any], signatures: list[tup
         return _LANES if kinds in signatures else None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return instruction(builder, *(_in_every_lane(builder, value) for value in values))
+        return instruction(builder, *(as_vector(builder, value) for value in values))
 
     type_callable(function)(lambda _: result)
     for signature in signatures:

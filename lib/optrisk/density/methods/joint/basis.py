@@ -6,7 +6,8 @@ the log tilt. A fit with a point mass has three more, which `mass` describes.
 
 import numpy as np
 
-from optrisk.arrays import Floats
+from optrisk.arrays import Floats, Ints
+from optrisk.density.methods.joint.rows import WIDTH
 
 STEP = 0.125
 # The grid runs from -REACH to REACH plus UPPER_REACH total volatilities, where x³ has its mass.
@@ -30,5 +31,20 @@ def _splines(knots: Floats) -> Floats:
     return bells @ np.eye(len(knots))[np.clip(centres, 0, len(knots) - 1)]
 
 
-SCALE_BASIS = _splines(SCALE_KNOTS)
-TILT_BASIS = _splines(TILT_KNOTS)
+def padded(rows: Floats, first: int = 0) -> Floats:
+    """As a table of `rows`, in which they start at column `first`."""
+    table = np.zeros((*rows.shape[:-1], WIDTH))
+    table[..., first : first + rows.shape[-1]] = rows
+    return table
+
+
+def _bands(basis: Floats) -> tuple[Ints, Floats]:
+    """At each score, the first of four parameters outside which no spline counts, and theirs."""
+    first = np.minimum((basis > 1e-12).argmax(axis=1), SIZE - 4)
+    return first, np.take_along_axis(basis, first[:, None] + np.arange(4), axis=1)
+
+
+# The weight of each parameter in the log scale and in the log tilt, at each score.
+SCALE_BASIS = padded(_splines(SCALE_KNOTS), 1)
+TILT_BASIS = padded(_splines(TILT_KNOTS), FIRST_TILT)
+(SCALE_FIRST, SCALE_BAND), (TILT_FIRST, TILT_BAND) = _bands(SCALE_BASIS), _bands(TILT_BASIS)

@@ -1,6 +1,6 @@
 """One day's expiries, from their own fits to densities that are pooled and in calendar order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from optrisk.arrays import Bools, Floats
 from optrisk.density.bands import banded_curves, carried
 from optrisk.density.columns import CURVES
 from optrisk.density.events import Announcements
-from optrisk.density.methods.joint.chain import CROSSING, FITTED, UNCONVERGED, average
+from optrisk.density.methods.joint.chain import CROSSING, FITTED, average
 from optrisk.density.methods.joint.expiry import Expiry
 from optrisk.density.methods.joint.grid import POINTS
 from optrisk.density.methods.joint.order import Movable, put_in_order
@@ -24,6 +24,7 @@ LEAST_POOLED = 0.2  # An expiry that follows its neighbours with a smaller chanc
 MOST_MOVE = 4.0
 OUTLIER_WEIGHT = 0.05  # What the quotes of an outlier count for in that, so that it gives way.
 NEIGHBOURS, VOL_SCATTER = 4, 0.03  # How far a sound log volatility may lie from so many others.
+_NO_CURVES, _NO_BANDS = np.full((len(CURVES), POINTS), np.nan), np.full((2, len(BANDED)), np.nan)
 
 
 @dataclass
@@ -40,20 +41,25 @@ class Result:
 
     @classmethod
     def blank(cls, quotes: int, code: int) -> "Result":
-        shapes = (len(CURVES), POINTS), (2, len(BANDED)), quotes
-        curves, bands, prices = (np.full(shape, np.nan) for shape in shapes)
-        return cls(curves, bands, prices, np.zeros(quotes, bool), code)
+        prices = np.empty(quotes)
+        prices.fill(np.nan)
+        return cls(_NO_CURVES.copy(), _NO_BANDS.copy(), prices, np.zeros(quotes, bool), code)
 
 
 def fit_day(
-    expiries: Sequence[Expiry], announcements: Announcements, in_order: bool, tail_level: float
+    expiries: Sequence[Expiry],
+    announcements: Callable[[], Announcements],
+    in_order: bool,
+    tail_level: float,
 ) -> dict[Expiry, Result]:
     """Pool, average and order. If an expiry contradicts the others, start again without it."""
+    if len(expiries) == 1:
+        return {expiries[0]: _averaged(expiries[0], tail_level)}
     kept = sorted(expiries, key=lambda expiry: expiry.terms.years)
     refused = dict[Expiry, Result]()
     while True:
         with suppress(np.linalg.LinAlgError):  # Each then stays alone, and is still put in order.
-            pool(kept, announcements)
+            pool(kept, announcements())
         results = {expiry: _averaged(expiry, tail_level) for expiry in kept}
         fitted = {expiry: result for expiry, result in results.items() if result.code == FITTED}
         # A cash offer stays put while the forward grows, so it has no such order.
@@ -70,12 +76,8 @@ def _averaged(expiry: Expiry, tail_level: float) -> Result:
         return Result.blank(len(expiry.quotes.row), expiry.code)
     result = Result.blank(len(expiry.quotes.row), FITTED)
     outputs = result.curves, result.bands, result.prices, result.screened
-    result.code, result.forward = average(
-        expiry.modes, expiry.weights(), expiry.quotes, tail_level, expiry.pooled, *outputs
-    )
-    is_sound = np.isfinite(result.curves).all() and (np.diff(result.curves[0]) > 0).all()
-    if result.code == FITTED and not is_sound:
-        result.code = UNCONVERGED
+    given = expiry.modes, expiry.evidence, expiry.latest, expiry.quotes, tail_level, expiry.pooled
+    result.code, result.forward = average(*given, *outputs)
     result.pooled = expiry.pooled
     return result
 

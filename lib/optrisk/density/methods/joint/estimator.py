@@ -15,20 +15,24 @@ from optrisk.density.events import Ahead
 from optrisk.density.methods.joint.chain import FITTED, REASONS
 from optrisk.density.methods.joint.day import Result, fit_day
 from optrisk.density.methods.joint.expiry import Expiry
-from optrisk.density.methods.joint.screening import ChainTerms, screen
+from optrisk.density.methods.joint.first_run import get_ready, prepare
+from optrisk.density.methods.joint.screening import ChainTerms
 from optrisk.options.chains import Chains
+
+__all__ = ["fit", "prepare"]
 
 
 def fit(chains: Chains, *, tail_level: float, separate: bool, ahead: Ahead) -> Fits:
     """Fit each day's chains. The bands for `var` and `es` are those at `tail_level`."""
+    get_ready()
     results: list[Result] = []
     days = np.arange(len(chains) + 1) if separate else chains.day_starts
     underlyings, dates = chains.underlying, chains.date
-    for first, stop in pairwise(days):
+    for first, stop in pairwise(days.tolist()):
         expiries = [_expiry(chains, i, brief=stop - first > 1) for i in range(first, stop)]
         fitted = fit_day(
             [expiry for expiry in expiries if expiry.code == FITTED],
-            ahead(underlyings[first], dates[first], bool(chains.own_future[first])),
+            partial(ahead, underlyings[first], dates[first], bool(chains.own_future[first])),
             in_order=not chains.own_future[first],
             tail_level=float(tail_level),
         )
@@ -59,7 +63,8 @@ def fit(chains: Chains, *, tail_level: float, separate: bool, ahead: Ahead) -> F
 
 
 def _expiry(chains: Chains, i: int, brief: bool) -> Expiry:
-    rows, due = slice(*chains.starts[i : i + 2]), slice(*chains.dividend_starts[i : i + 2])
+    rows = slice(chains.starts[i], chains.starts[i + 1])
+    due = slice(chains.dividend_starts[i], chains.dividend_starts[i + 1])
     terms = ChainTerms(
         chains.spot[i],
         chains.years[i],
@@ -72,7 +77,7 @@ def _expiry(chains: Chains, i: int, brief: bool) -> Expiry:
         chains.dividend_amounts[due],
     )
     quoted = chains.strike[rows], chains.is_call[rows], chains.bid[rows], chains.ask[rows]
-    return Expiry(partial(screen, *quoted, terms), terms, brief)
+    return Expiry(quoted, terms, brief)
 
 
 def _band_columns(bands: Floats, unit: Floats, years: Floats) -> dict[str, Floats]:

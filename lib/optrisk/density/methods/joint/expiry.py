@@ -1,56 +1,54 @@
 """One expiry while it is being fitted: its fits alone, and those beside its neighbours."""
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from optrisk.arrays import Floats
-from optrisk.density.methods.joint.chain import FITTED, UNCONVERGED, first_guess, likelihood_at
-from optrisk.density.methods.joint.prior import MIXTURE, OFFER, SHAPES, SMOOTH, Prior, ceiling_for
-from optrisk.density.methods.joint.screening import ChainTerms, Quotes
-from optrisk.density.methods.joint.search import refit, search
-from optrisk.density.methods.joint.surface_prior import MOST_SHARED_TILT
+from optrisk.arrays import Bools, Floats
+from optrisk.density.methods.joint.chain import FITTED, UNCONVERGED, fit_alone, likelihood_at
+from optrisk.density.methods.joint.prior import MIXTURE, OFFER, Prior, ceiling_for
+from optrisk.density.methods.joint.screening import ChainTerms
+from optrisk.density.methods.joint.search import refit
 
-LEAST_WEIGHT = 0.01  # Of a fit in the average, against the best one's.
 # Beside neighbours, its own fits serve as a start and a yardstick, and two shapes do for that.
 _BRIEF = MIXTURE._replace(most_shapes=np.minimum(MIXTURE.most_shapes, 2))
-# A fit with a wide tilt is a poor start for pooling, unless its log evidence is so much higher.
-_HANDICAPS = np.array([20.0 * (shape.tilt[0] > 3 * MOST_SHARED_TILT) for shape in SHAPES])
 
 
 class Likelihood(NamedTuple):
     """Of the quotes, about one fit."""
 
     parameters: Floats
-    information: Floats  # Its lower triangle.
+    information: Floats  # The upper triangle of a table of `rows`.
     gradient: Floats
     loss: float
     weights: Floats  # What each quote's price counts for.
 
 
 class Expiry:
-    """`start` gives fresh quotes, which fitting revises. If `brief`, fewer shapes are fitted."""
+    """`quoted` are its strikes, sides, bids and asks. If `brief`, fewer shapes are fitted."""
 
-    def __init__(self, start: Callable[[], Quotes], terms: ChainTerms, brief: bool) -> None:
-        self._arguments, self._brief = (start, terms), brief
-        self.quotes, self.terms = start(), terms
-        self.code, noise_prior, noise, self.total_vol = first_guess(self.quotes, terms)
-        if self.code != FITTED:
-            return
-        self.modes, self.evidence, self.kinds, shapes, noise = search(
-            self.quotes, terms, _BRIEF if brief else MIXTURE, noise_prior, noise, self.total_vol
+    def __init__(
+        self, quoted: tuple[Floats, Bools, Floats, Floats], terms: ChainTerms, brief: bool
+    ) -> None:
+        self._quoted, self.terms, self._brief = quoted, terms, brief
+        self.code, self.quotes, noise_prior, self.total_vol, found = fit_alone(
+            *quoted, terms, _BRIEF if brief else MIXTURE
         )
-        if not np.isfinite(self.evidence.max()):
-            self.code = UNCONVERGED
+        if found is None:
+            return
+        self.modes, self.evidence, self.kinds, self._first, noise, converged = found
+        self.code = FITTED if converged else UNCONVERGED
         self._count, self._first_noise = len(self.evidence), (noise_prior, noise)
-        starts = np.where(self.kinds == SMOOTH, self.evidence - _HANDICAPS[shapes], -np.inf)
-        self._first = int(starts.argmax())
         self.restart()
 
     def alone(self) -> "Expiry":
         """As it would be on a day with no other."""
-        return Expiry(*self._arguments, brief=False) if self._brief else self
+        return self._in_full if self._brief else self
+
+    @cached_property
+    def _in_full(self) -> "Expiry":
+        return Expiry(self._quoted, self.terms, brief=False)
 
     def restart(self) -> None:
         """Forget the neighbours."""
@@ -85,12 +83,3 @@ class Expiry:
             self.latest, self.noise = self._count, noise
         self._count += 1
         return log_evidence
-
-    def weights(self) -> Floats:
-        """The posterior probability of each fit, without the negligible."""
-        weights = np.zeros(self._count)
-        weights[: len(self.evidence)] = np.exp(self.evidence - self.evidence.max())
-        weights *= (1 - self.pooled) / weights.sum()
-        weights[self.latest] += self.pooled
-        weights = np.maximum(weights / weights.max() - LEAST_WEIGHT, 0.0)
-        return weights / weights.sum()

@@ -7,7 +7,8 @@ from numba.typed import List
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import CENTRE
-from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.elementary import exponentiate
 from optrisk.density.methods.joint.model import interpolate
 
 POINTS = 301
@@ -18,17 +19,20 @@ MASS_REACH, FINE_WIDTHS = 7.0, 2.0  # In its widths: how far they go, and how fa
 DEFAULT_BELOW = 0.5  # A mass under this share of the forward is a default.
 
 
-@internal
+@vectorised
 def _crowded(low: float, centre: float, high: float, fine: float, count: int) -> Floats:
     """Points from `low` to `high`, nearly even within `fine` of `centre` and sparser beyond."""
     first, last = math.asinh((low - centre) / fine), math.asinh((high - centre) / fine)
     points = np.empty(count)
     for k in range(count):
-        points[k] = centre + fine * math.sinh(first + (last - first) * k / (count - 1))
+        points[k] = first + (last - first) * k / (count - 1)
+    exponentiate(points)
+    for k in range(count):
+        points[k] = centre + fine * 0.5 * (points[k] - 1 / points[k])  # The hyperbolic sine.
     return points
 
 
-@internal
+@vectorised
 def _body_grid(modes: List, weights: Floats, count: int) -> Floats:
     """Log x at the fits' mean quantiles, closer in the middle and stretched to hold every tail."""
     last = len(modes[0].point.curve.x) - 1.0
@@ -47,7 +51,7 @@ def _body_grid(modes: List, weights: Floats, count: int) -> Floats:
     return grid
 
 
-@internal
+@vectorised
 def _mass_grid(modes: List, weights: Floats, is_default: bool) -> Floats:
     """Log x across the fits' masses of one kind; empty if they have none."""
     low, high, centre, width, total = math.inf, -math.inf, 0.0, 0.0, 0.0
@@ -63,7 +67,7 @@ def _mass_grid(modes: List, weights: Floats, is_default: bool) -> Floats:
     return _crowded(low, centre / total, high, FINE_WIDTHS * width / total, count)
 
 
-@internal
+@vectorised
 def _merged(first: Floats, second: Floats) -> Floats:
     both, i = np.empty(len(first) + len(second)), 0
     for k in range(len(both)):
@@ -73,7 +77,7 @@ def _merged(first: Floats, second: Floats) -> Floats:
     return both
 
 
-@internal
+@vectorised
 def common_grid(modes: List, weights: Floats) -> Floats:
     """`POINTS` rising values of log x."""
     masses = np.empty(0)

@@ -12,6 +12,7 @@ import numpy as np
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import SIZE
 from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.rows import new_table, row_of, set_row
 from optrisk.pricing.black import norm_cdf, norm_pdf
 
 ODDS, RATIO, WIDTH, SIZE_WITH_MASS = range(SIZE, SIZE + 4)
@@ -63,10 +64,9 @@ def mixed_gradients(mass: Mass, body: Floats, of_body: Floats, table: Floats) ->
     """
     chance, rest = mass.chance, 1 - mass.chance
     share = chance * mass.mean / (chance * mass.mean + rest * mass.body_mean)  # Of the forward.
-    rows = np.empty((len(body), SIZE_WITH_MASS))
+    rows = new_table(len(body))
     for i in range(len(body)):
-        for m in range(SIZE):
-            rows[i, m] = rest * of_body[i, m]
+        set_row(rows, i, rest * row_of(of_body, i))
         rows[i, 0] += chance * table[i, BY_LOG_MEAN]
         rows[i, ODDS] = chance * rest * (table[i, VALUE] - body[i]) - (share - chance) * rows[i, 0]
         rows[i, RATIO] = chance * table[i, BY_LOG_MEAN] - share * rows[i, 0]

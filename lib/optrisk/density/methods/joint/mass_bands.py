@@ -11,9 +11,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.basis import SIZE
-from optrisk.density.methods.joint.compiling import internal
-from optrisk.density.methods.joint.gaussian import variances
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.gaussian import variances, zero_table
 from optrisk.density.methods.joint.mass import (
     BY_LOG_MEAN,
     BY_LOG_WIDTH,
@@ -33,16 +32,16 @@ RUNG_SCORES = ndtri((np.arange(RUNGS) + 0.5) / RUNGS)
 HALVINGS = 30
 
 
-@internal
+@vectorised
 def _deviations(mode: Mode, body: Floats, of_body: Floats, table: Floats) -> Floats:
     """The standard errors of expectations, given as for `mixed_gradients`."""
-    result = variances(mode.lower, mixed_gradients(mode.point.mass, body, of_body, table))
+    result = variances(mode.upper, mixed_gradients(mode.point.mass, body, of_body, table))
     for k in range(len(result)):
         result[k] = math.sqrt(result[k])
     return result
 
 
-@internal
+@vectorised
 def mass_density(mode: Mode, x: Floats) -> tuple[Floats, Floats]:
     """The mass's own density, and the standard error of what it adds to the whole."""
     mass, pdf, table = mode.point.mass, np.empty(len(x)), np.empty((len(x), COLUMNS))
@@ -51,10 +50,10 @@ def mass_density(mode: Mode, x: Floats) -> tuple[Floats, Floats]:
         pdf[k] = table[k, VALUE] = norm_pdf(score) / (mass.width * x[k])
         table[k, BY_LOG_MEAN] = pdf[k] * score / mass.width
         table[k, BY_LOG_WIDTH] = pdf[k] * (score * (score - mass.width) - 1)
-    return pdf, _deviations(mode, np.zeros(len(x)), np.zeros((len(x), SIZE)), table)
+    return pdf, _deviations(mode, np.zeros(len(x)), zero_table(len(x)), table)
 
 
-@internal
+@vectorised
 def fill_tail_ladders(
     mode: Mode,
     of_cdf: Floats,
@@ -82,7 +81,7 @@ def fill_tail_ladders(
             sliding[k, BY_LOG_MEAN] = norm_pdf(score) / (mass.width * x[k] * whole[k])
             sliding[k, BY_LOG_WIDTH] = sliding[k, BY_LOG_MEAN] * mass.width * (score - mass.width)
     rise = _deviations(mode, cumulative(x, body), interpolate_rows(of_cdf, places), rising)
-    slide = _deviations(mode, np.zeros(len(x)), np.zeros((len(x), SIZE)), sliding)
+    slide = _deviations(mode, np.zeros(len(x)), zero_table(len(x)), sliding)
     puts, table = put_prices(curve, x, places), mass_puts(mass, x)
     of_puts = interpolate_rows(put_derivatives(curve, of_cdf), places)
     put_error, cdf = _deviations(mode, puts, of_puts, table), cumulative(x, whole)
@@ -105,7 +104,7 @@ def fill_tail_ladders(
         ladders[1, rung] = math.log(tail_mean)
 
 
-@internal
+@vectorised
 def pooled_quantile(ladders: Floats, metric: int, weights: Floats, level: float) -> float:
     """A quantile of one metric over all rungs. `ladders` is indexed by fit, metric and rung."""
     low, high = math.inf, -math.inf

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import STEP
-from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.compiling import vectorised
 from optrisk.density.methods.joint.mass import ODDS, RATIO
 from optrisk.density.methods.joint.prior import Prior
 from optrisk.density.methods.joint.screening import PRICE, UPPER_BOUND, Quotes, time_value
@@ -27,7 +27,7 @@ class Hint(NamedTuple):
     total_vol: float  # The body's.
 
 
-@internal
+@vectorised
 def default_hint(point: Point, quotes: Quotes, variance: Floats) -> Hint:
     """The sign is the least put over its strike, which no chance of default can exceed."""
     most, nearest = 1.0, 0
@@ -43,7 +43,7 @@ def default_hint(point: Point, quotes: Quotes, variance: Floats) -> Hint:
     return Hint(most, chance, math.nan, implied_total_vol(body_put, body_mean, strike, False))
 
 
-@internal
+@vectorised
 def offer_hint(point: Point, quotes: Quotes) -> Hint:
     """The sign is the standard deviation over the width of the peak: about 1 for a normal.
 
@@ -76,7 +76,7 @@ def offer_hint(point: Point, quotes: Quotes) -> Hint:
     return Hint(sign, 1 - failure, ratio, VOL_PER_FALL * math.log(ratio))
 
 
-@internal
+@vectorised
 def hinted_parameters(hint: Hint, prior: Prior, smooth: Point) -> Floats:
     parameters = prior.mean.copy()
     parameters[0], parameters[ODDS] = (

@@ -14,16 +14,21 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import (
-    FIRST_TILT,
     LOG_NORMAL_DENSITY,
+    SCALE_BAND,
     SCALE_BASIS,
-    SIZE,
+    SCALE_FIRST,
     STEP,
+    TILT_BAND,
     TILT_BASIS,
+    TILT_FIRST,
 )
-from optrisk.density.methods.joint.compiling import internal, vectorised
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.elementary import exponentiate
+from optrisk.density.methods.joint.rows import new_table, row_of, set_row, zero_row
 
-SCALES, TILTS = FIRST_TILT - 1, SIZE - FIRST_TILT
+# With ones in the first column, whose integral against w(z) is then the CDF.
+_TILTS = TILT_BASIS + (np.arange(TILT_BASIS.shape[1]) == 0)
 
 
 class Curve(NamedTuple):
@@ -38,73 +43,60 @@ class Curve(NamedTuple):
     call: Floats
 
 
-@internal
-def _integral(values: Floats) -> Floats:
-    """The running integral over z: the trapezium rule less h² f'/12, which is of fourth order."""
-    last = len(values) - 1
-    integral = np.zeros(last + 1)
-    total = 0.5 * values[0]
-    for j in range(1, last + 1):
-        bend = (values[min(j + 1, last)] - values[j - 1]) / 24
-        integral[j] = STEP * (total + 0.5 * values[j] - bend)
-        total += values[j]
-    return integral
+@vectorised
+def _integrate(values: Floats, step: int) -> None:
+    """Replace `values` by their running integral over z, from the far end if `step` is -1.
 
-
-@internal
-def _integrals(table: Floats, split: int) -> Floats:
-    """`_integral` of each column. From row `split` on it is minus the integral to the far end.
-
-    For columns that integrate to zero the two agree, and each keeps its own tail accurate.
+    It is the trapezium rule less h² f'/12, which is of fourth order.
     """
-    rows, columns = table.shape
-    integrals = np.empty((rows, columns))
-    total = np.zeros(columns)
-    for count in range(rows):
-        if count == split:
-            total[:] = 0.0
-        j = count if count < split else rows - 1 - count + split
-        sign = STEP if count < split else -STEP
-        before, after = max(j - 1, 0), min(j + 1, rows - 1)
-        for m in range(columns):
-            bend = (table[after, m] - table[before, m]) * (STEP / 24)
-            integrals[j, m] = sign * (total[m] + 0.5 * table[j, m]) - bend
-            total[m] += table[j, m]
-    return integrals
+    last = len(values) - 1
+    j = 0 if step > 0 else last
+    before, value, total = values[j], values[j + step], 0.5 * values[j]
+    values[j] = 0.0
+    for count in range(1, last + 1):
+        j += step
+        after = values[j + step] if count < last else value
+        values[j] = STEP * (total + 0.5 * value - (after - before) / 24)
+        total += value
+        before, value = value, after
 
 
-@internal
-def _option_values(weight: Floats, stretch: Floats) -> Floats:
-    """∫ CDF dx up to each node, where `stretch` is dx/dz. Reversed, these are calls."""
-    cdf = _integral(weight)
-    for j in range(len(cdf)):
-        cdf[j] *= stretch[j]
-    return _integral(cdf)
+@vectorised
+def _option_values(weight: Floats, x: Floats, slope: Floats, step: int) -> Floats:
+    """∫ CDF dx up to each node. From the far end, these are calls."""
+    values = np.empty(len(x))
+    for j in range(len(x)):
+        values[j] = weight[j]
+    _integrate(values, step)
+    for j in range(len(x)):
+        values[j] *= x[j] * slope[j]
+    _integrate(values, step)
+    return values
 
 
-@internal
-def _reversed(values: Floats) -> Floats:
-    flipped = np.empty(len(values))
-    for j in range(len(values)):
-        flipped[j] = values[len(values) - 1 - j]
-    return flipped
+@vectorised
+def _spline(band: Floats, parameters: Floats, first: int) -> float:
+    own = parameters[first:]
+    return band[0] * own[0] + band[1] * own[1] + band[2] * own[2] + band[3] * own[3]
 
 
 @vectorised
 def curve_of(parameters: Floats, nodes: int) -> Curve:
-    slope, weight, x, stretch = np.empty(nodes), np.empty(nodes), np.empty(nodes), np.empty(nodes)
+    slope, weight, x, log_x = np.empty(nodes), np.empty(nodes), np.empty(nodes), np.empty(nodes)
     for j in range(nodes):
-        scale, tilt = 0.0, LOG_NORMAL_DENSITY[j]
-        for m in range(SCALES):
-            scale += SCALE_BASIS[j, m] * parameters[1 + m]
-        for m in range(TILTS):
-            tilt += TILT_BASIS[j, m] * parameters[FIRST_TILT + m]
-        slope[j], weight[j] = math.exp(scale), math.exp(tilt)
-    log_x = _integral(slope)
+        slope[j] = _spline(SCALE_BAND[j], parameters, SCALE_FIRST[j])
+        weight[j] = _spline(TILT_BAND[j], parameters, TILT_FIRST[j]) + LOG_NORMAL_DENSITY[j]
+    exponentiate(slope)
+    exponentiate(weight)
+    for j in range(nodes):
+        log_x[j] = slope[j]
+    _integrate(log_x, 1)
     middle = log_x[nodes // 2]
+    for j in range(nodes):
+        x[j] = log_x[j] - middle
+    exponentiate(x)
     mass = mean = 0.0
     for j in range(nodes):
-        x[j] = math.exp(log_x[j] - middle)
         mass += weight[j] * STEP
         mean += weight[j] * STEP * x[j]
     forward = math.exp(parameters[0])
@@ -114,9 +106,8 @@ def curve_of(parameters: Floats, nodes: int) -> Curve:
         log_x[j] += shift
         x[j] *= factor
         weight[j] /= mass
-        stretch[j] = x[j] * slope[j]
-    call = _reversed(_option_values(_reversed(weight), _reversed(stretch)))
-    return Curve(forward, log_x, x, slope, weight, _option_values(weight, stretch), call)
+    put, call = _option_values(weight, x, slope, 1), _option_values(weight, x, slope, -1)
+    return Curve(forward, log_x, x, slope, weight, put, call)
 
 
 @vectorised
@@ -137,7 +128,7 @@ def positions(curve: Curve, log_levels: Floats) -> Floats:
     return places
 
 
-@internal
+@vectorised
 def _stencil(place: float, nodes: int) -> tuple[int, float, float, float, float]:
     """The first of four nodes, and their weights in Lagrange's cubic at `place`."""
     place = min(place, nodes - 1.0) if place > 0.0 else 0.0
@@ -160,13 +151,11 @@ def interpolate(values: Floats, places: Floats) -> Floats:
 @vectorised
 def interpolate_rows(table: Floats, places: Floats) -> Floats:
     """`interpolate` for each column of a table of derivatives."""
-    rows = np.empty((len(places), SIZE))
+    rows = new_table(len(places))
     for i in range(len(places)):
         j, a, b, c, d = _stencil(places[i], len(table))
-        for m in range(SIZE):
-            rows[i, m] = (
-                a * table[j, m] + b * table[j + 1, m] + c * table[j + 2, m] + d * table[j + 3, m]
-            )
+        inner = b * row_of(table, j + 1) + c * row_of(table, j + 2)
+        set_row(rows, i, inner + a * row_of(table, j) + d * row_of(table, j + 3))
     return rows
 
 
@@ -180,7 +169,7 @@ def put_prices(curve: Curve, strikes: Floats, places: Floats) -> Floats:
     return puts
 
 
-@internal
+@vectorised
 def _split(curve: Curve) -> int:
     """The first node above the forward."""
     j = 0
@@ -190,47 +179,54 @@ def _split(curve: Curve) -> int:
 
 
 @vectorised
+def _integrals(table: Floats, factors: Floats, split: int) -> Floats:
+    """`_integrate` each column times `factors`. From row `split` on, minus that to the far end.
+
+    For columns that integrate to zero the two agree, and each keeps its own tail accurate.
+    """
+    last, integrals = len(factors) - 1, new_table(len(factors))
+    for step in range(1, -2, -2):
+        j, count = (0, split) if step > 0 else (last, last + 1 - split)
+        before = value = factors[j] * row_of(table, j)
+        total = zero_row()
+        for _ in range(count):
+            following = min(max(j + step, 0), last)
+            after = factors[following] * row_of(table, following)
+            bend = (1 / 24) * (after - before)
+            set_row(integrals, j, (step * STEP) * (total + 0.5 * value - bend))
+            total += value
+            before, value, j = value, after, following
+    return integrals
+
+
+@vectorised
 def cdf_derivatives(curve: Curve) -> Floats:
     """∂CDF/∂parameter at each node's x: the mass that tilts across x, less what slides across."""
     x, weight, slope = curve.x, curve.weight, curve.slope
-    nodes = len(x)
-    moves, tilts = np.empty((nodes, SCALES)), np.empty((nodes, TILTS))
-    mean_tilt, shift = np.zeros(TILTS), np.zeros(SIZE)
+    nodes, split = len(x), _split(curve)
+    moves = _integrals(SCALE_BASIS, slope, nodes)
+    mean_tilt = shift = zero_row()  # The shift of log x restores the mean.
     for j in range(nodes):
-        for m in range(SCALES):
-            moves[j, m] = slope[j] * SCALE_BASIS[j, m]
-        for m in range(TILTS):
-            mean_tilt[m] += STEP * weight[j] * TILT_BASIS[j, m]
-    moves = _integrals(moves, nodes)
-    for j in range(nodes):  # The shift of log x that restores the mean.
-        share = STEP * weight[j] * x[j] / curve.forward
-        for m in range(SCALES):
-            shift[1 + m] -= share * moves[j, m]
-        for m in range(TILTS):
-            tilts[j, m] = weight[j] * (TILT_BASIS[j, m] - mean_tilt[m])
-            shift[FIRST_TILT + m] -= share * (TILT_BASIS[j, m] - mean_tilt[m])
-    tilts = _integrals(tilts, _split(curve))
-    table = np.empty((nodes, SIZE))
+        tilt, share = row_of(_TILTS, j), STEP * weight[j] * x[j] / curve.forward
+        mean_tilt += (STEP * weight[j]) * tilt
+        shift -= share * (row_of(moves, j) + tilt)
+    shift += mean_tilt
+    table = _integrals(_TILTS, weight, split)
     for j in range(nodes):
         density = weight[j] / slope[j]
+        tilted = row_of(table, j) - table[j, 0] * mean_tilt
+        set_row(table, j, tilted - density * (row_of(moves, j) + shift))
         table[j, 0] = -density
-        for m in range(SCALES):
-            table[j, 1 + m] = -density * (moves[j, m] + shift[1 + m])
-        for m in range(TILTS):
-            table[j, FIRST_TILT + m] = tilts[j, m] - density * shift[FIRST_TILT + m]
     return table
 
 
 @vectorised
 def put_derivatives(curve: Curve, of_cdf: Floats) -> Floats:
     """∂put/∂parameter at each node's x, which is ∫ ∂CDF dx."""
-    nodes, split = len(of_cdf), _split(curve)
-    integrand = np.empty((nodes, SIZE))
-    for j in range(nodes):
-        stretch = curve.x[j] * curve.slope[j]
-        for m in range(SIZE):
-            integrand[j, m] = of_cdf[j, m] * stretch
-    table = _integrals(integrand, split)
-    for j in range(split, nodes):  # These rows are the call's, and put = call + K - F.
+    stretch, split = np.empty(len(of_cdf)), _split(curve)
+    for j in range(len(stretch)):
+        stretch[j] = curve.x[j] * curve.slope[j]
+    table = _integrals(of_cdf, stretch, split)
+    for j in range(split, len(stretch)):  # These rows are the call's, and put = call + K - F.
         table[j, 0] -= curve.forward
     return table

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.compiling import internal
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.elementary import exponentiate, take_logs
 from optrisk.density.methods.joint.screening import (
     PRICE,
     UPPER_BOUND,
@@ -71,7 +72,7 @@ class Misses(NamedTuple):
     sound: Floats  # The chance that the quote is not stale.
 
 
-@internal
+@vectorised
 def _roughness(quotes: Quotes) -> float:
     """A high guess at the noise in prices, from their second differences across strikes."""
     bends, count = np.empty(len(quotes.row)), 0
@@ -86,7 +87,7 @@ def _roughness(quotes: Quotes) -> float:
     return ROUGHNESS_TO_NOISE * median(bends[:count]) if count else 0.0
 
 
-@internal
+@vectorised
 def first_noise(quotes: Quotes, terms: ChainTerms) -> tuple[NoisePrior, Noise]:
     """The prior for a chain's noise, and a generous value to start from."""
     varying = np.empty(len(quotes.row))
@@ -111,7 +112,7 @@ def first_noise(quotes: Quotes, terms: ChainTerms) -> tuple[NoisePrior, Noise]:
     return prior, Noise(START_PRICE_VARYING, guess**2 / prior.constant, START_STALE)
 
 
-@internal
+@vectorised
 def _constant_part(quotes: Quotes, variance: float, i: int) -> float:
     """Rounding cannot take a price out of its spread, so this part is held within it."""
     if quotes.has_spreads:
@@ -119,7 +120,7 @@ def _constant_part(quotes: Quotes, variance: float, i: int) -> float:
     return variance
 
 
-@internal
+@vectorised
 def error_variances(quotes: Quotes, prior: NoisePrior, noise: Noise, inflation: float) -> Floats:
     """Each sound quote's variance. Early steps add the share `inflation` of its time value."""
     variance, constant = np.empty(len(quotes.row)), noise.constant * prior.constant
@@ -135,7 +136,7 @@ def error_variances(quotes: Quotes, prior: NoisePrior, noise: Noise, inflation: 
     return variance
 
 
-@internal
+@vectorised
 def misses(quotes: Quotes, prices: Floats, variance: Floats, stale: float) -> Misses:
     """The likelihood of residual r is (1 - stale) Normal(r) + stale wall(r) / ∫wall.
 
@@ -144,45 +145,42 @@ def misses(quotes: Quotes, prices: Floats, variance: Floats, stale: float) -> Mi
     c grows where the noise is more than the spread can hold.
     """
     size = len(prices)
-    residual, price_gradient, weight, sound = (
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-    )
-    loss = 0.0
+    residual, price_gradient = np.empty(size), np.empty(size)
+    weight, sound, likelihood = np.empty(size), np.empty(size), np.empty(size)
+    kind, half_spread, flatness = quotes.kind, quotes.half_spread, quotes.flatness
     for i in range(size):
-        half, miss = quotes.half_spread[i], quotes.mid[i] - prices[i]
-        if quotes.kind[i] == PRICE:
-            edge, scale = EDGE * half, WALL * half
-        elif quotes.kind[i] == UPPER_BOUND:
-            edge, scale, miss = 0.0, half, min(miss + (1 - 2 * WALL) * half, 0.0)
-        else:
-            continue
-        beyond = max(abs(miss) - edge, 0.0)
+        miss, flat = quotes.mid[i] - prices[i], flatness[i]
+        bound = min(miss + (1 - 2 * WALL) * half_spread[i], 0.0) if kind[i] == UPPER_BOUND else 0.0
+        residual[i] = miss if kind[i] == PRICE else bound
+        square = residual[i] ** 2 / variance[i]
+        sound[i] = -(0.5 * (1 - flat) + flat * SIXTH_POWER * square**2) * square
+    exponentiate(sound)
+    for i in range(size):  # It has no early exit, so that it vectorises.
+        half, miss, flat, is_price = half_spread[i], residual[i], flatness[i], kind[i] == PRICE
+        edge, scale = (EDGE * half, WALL * half) if is_price else (0.0, half)
+        beyond, precision = max(abs(miss) - edge, 0.0), 1 / variance[i]
         breadth = scale**2 + WALL_GROWTH * max(variance[i] - (UNIFORM_NOISE * half) ** 2, 0.0)
         wall = breadth / (breadth + beyond**2)
         if_stale = stale * wall / (2 * edge + math.pi * math.sqrt(breadth))
-        square, flat = miss**2 / variance[i], quotes.flatness[i]
-        steep = flat * SIXTH_POWER * square**2
-        if_sound = (
-            (1 - stale) * math.exp(-(0.5 * (1 - flat) + steep) * square) / (1 + FLAT_AREA * flat)
-        )
-        if_sound *= (wall if edge > 0.0 else 1.0) / math.sqrt(2 * math.pi * variance[i])
-        loss -= math.log(if_sound + if_stale)
-        residual[i], sound[i] = miss, if_sound / (if_sound + if_stale)
-        if miss < 0.0 or quotes.kind[i] == PRICE:
-            weight[i] = sound[i] / variance[i]
-            price_gradient[i] = weight[i] * miss * (1 - flat + 6 * steep)
-            weight[i] *= 1 - flat + 30 * steep
-        if beyond > 0.0:
-            curvature = (1.0 if edge > 0.0 else 1 - sound[i]) * 2 * wall / breadth
-            weight[i] += curvature
-            price_gradient[i] += curvature * math.copysign(beyond, miss)
+        if_sound = (1 - stale) * sound[i] / (1 + FLAT_AREA * flat)
+        if_sound *= (wall if edge > 0.0 else 1.0) * math.sqrt(precision / (2 * math.pi))
+        chance = if_sound / (if_sound + if_stale)
+        steep = flat * SIXTH_POWER * (miss**2 * precision) ** 2
+        normal = chance * precision if (miss < 0.0) | is_price else 0.0
+        walled = (1.0 if edge > 0.0 else 1 - chance) * 2 * wall / breadth if beyond > 0.0 else 0.0
+        pull = normal * miss * (1 - flat + 6 * steep) + walled * math.copysign(beyond, miss)
+        counts = is_price | (kind[i] == UPPER_BOUND)
+        likelihood[i], sound[i] = (if_sound + if_stale, chance) if counts else (1.0, 0.0)
+        weight[i] = normal * (1 - flat + 30 * steep) + walled if counts else 0.0
+        price_gradient[i] = pull if counts else 0.0
+    take_logs(likelihood)
+    loss = 0.0
+    for i in range(size):
+        loss -= likelihood[i]
     return Misses(loss, residual, price_gradient, weight, sound)
 
 
-@internal
+@vectorised
 def revised_noise(
     quotes: Quotes, prior: NoisePrior, noise: Noise, missed: Misses, price_variances: Floats
 ) -> Noise:
@@ -216,7 +214,7 @@ def revised_noise(
     )
 
 
-@internal
+@vectorised
 def noise_penalty(prior: NoisePrior, noise: Noise) -> float:
     """Minus the log prior of `noise`: scaled inverse chi-squared variances and a beta share."""
     variances = math.log(noise.varying * noise.constant) + 1 / noise.varying + 1 / noise.constant

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.special import softmax
 
 from optrisk.arrays import Bools, Floats
@@ -146,7 +146,9 @@ def predictions(readings: Readings, design: Design, sizes: Sizes) -> tuple[Float
     """The mean and covariance of each expiry's parameters, given all readings but its own."""
     likelihood = _likelihood(readings, sizes.own)
     lower = _posterior_factor(likelihood, sizes.variances, sizes.shape)
-    roots = design.loadings @ lapack.dtrtri(lower[:-1, :-1], lower=True)[0].T
+    inverse = lapack.dtrtri(lower[:-1, :-1], lower=True)[0]
+    loadings = design.loadings.reshape(-1, len(inverse))
+    roots = blas.dtrmm(1.0, inverse, loadings.T, lower=True).T.reshape(design.loadings.shape)
     means, covariances = roots @ lower[-1, :-1], roots @ roots.mT
     # Take its own readings out again.
     rows, noise = readings.rows, 1 + sizes.own * readings.own

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Floats, Ints
-from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS
-from optrisk.density.methods.joint.compiling import internal, vectorised
+from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, TILT_KNOTS, padded
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.gaussian import zero_table
 from optrisk.density.methods.joint.mass import SIZE_WITH_MASS
+from optrisk.density.methods.joint.rows import row_of, set_row
 from optrisk.numerics.gaussian_process import bells
 
 SHAPE_SCORES = np.array([-4.5, -3.0, -1.5, 0.0, 1.5, 3.0, 4.5])
@@ -23,6 +25,8 @@ SHAPE_LENGTH = 1.8  # Of the bells that interpolate a shape's mean between `SHAP
 CALM_POWER = 6  # Of the volatility, to which a calm stock's odds of default are in proportion.
 LEAN_REACH = 2.5  # The score beyond which a shape's added slope levels off.
 LEAN = LEAN_REACH * np.tanh(SCALE_KNOTS / LEAN_REACH)
+# Among expiries. A wide tilt can do what the scale does, and prices are then far from linear.
+MOST_SHARED_TILT = 0.03
 FREE_FORWARD = 1e-6  # A precision that leaves the forward to the prior that the solver gives it.
 
 
@@ -97,7 +101,7 @@ class Prior(NamedTuple):
     """One shape's prior for one chain's parameters."""
 
     mean: Floats
-    precision: Floats
+    precision: Floats  # A table of `rows`.
     log_weight: float  # Of the shape, plus half the log determinant of its precision.
     ceiling: Floats  # A parameter above it is pushed back hard.
 
@@ -124,6 +128,12 @@ def process(knots: Floats, length: float) -> Floats:
     return bells(knots, knots, length) + 1e-3 * np.eye(len(knots))
 
 
+def precision_of(covariance: Floats) -> Floats:
+    """Exactly symmetric, or else the huge terms of a tight prior's evidence would not cancel."""
+    inverse = np.linalg.inv(covariance)
+    return 0.5 * (inverse + inverse.mT)
+
+
 def gaussian_of(shape: Shape) -> tuple[Floats, Floats, float]:
     """Mean, precision and log weight."""
     scales, tilts = slice(1, FIRST_TILT), slice(FIRST_TILT, SIZE)
@@ -139,7 +149,7 @@ def gaussian_of(shape: Shape) -> tuple[Floats, Floats, float]:
         + np.outer(deviation, deviation) * process(SCALE_KNOTS, shape.bends[3])
     )
     covariance[tilts, tilts] = shape.tilt[0] ** 2 * process(TILT_KNOTS, shape.tilt[1])
-    precision = np.asarray(np.linalg.inv(covariance), dtype=float)
+    precision = precision_of(covariance)
     precision[0, 0] = FREE_FORWARD
     return mean, precision, math.log(shape.weight) - 0.5 * np.linalg.slogdet(covariance)[1]
 
@@ -149,7 +159,7 @@ def _mixture() -> Mixture:
     pairs = np.array([(kind.log_odds, kind.log_ratio, kind.log_width) for kind in MASS_KINDS])
     return Mixture(
         np.array(means),
-        np.array(precisions),
+        padded(np.array(precisions)),
         np.array(log_weights),
         pairs[:, :, 0].copy(),
         pairs[:, :, 1].copy(),
@@ -185,23 +195,20 @@ def ceiling_for(total_vol: float, size: int) -> Floats:
     return ceiling
 
 
-@internal
-def prior_for(mixture: Mixture, shape: int | np.int64, kind: int, total_vol: float) -> Prior:
+@vectorised
+def prior_for(mixture: Mixture, shape: int, kind: int, total_vol: float) -> Prior:
     """Centre a shape on the body's volatility, and add a kind of mass."""
     flattening = math.hypot(1.0, total_vol / FLATTENING_VOL)
     size = SIZE if kind == SMOOTH else SIZE_WITH_MASS
-    mean, precision = np.zeros(size), np.zeros((size, size))
+    mean, precision, shapes = np.zeros(size), zero_table(size), mixture.precisions[shape]
     for m in range(SIZE):
-        mean[m] = mixture.means[shape, m]
-        for k in range(SIZE):
-            precision[m, k] = mixture.precisions[shape, m, k]
+        mean[m], factor = mixture.means[shape, m], flattening**2 if 0 < m < FIRST_TILT else 1.0
+        set_row(precision, m, factor * row_of(shapes, m))  # Scale and tilt are independent.
     log_weight = mixture.log_weights[shape] + (FIRST_TILT - 1) * math.log(flattening)
     for m in range(SIZE, size):
         deviation = mixture.mass_deviations[kind, m - SIZE]
-        mean[m], precision[m, m] = mixture.mass_means[kind, m - SIZE], deviation**-2
+        mean[m], precision[m, m] = mixture.mass_means[kind, m - SIZE], 1 / deviation**2
         log_weight -= math.log(deviation)
     for m in range(1, FIRST_TILT):
         mean[m] = math.log(total_vol) + mean[m] / flattening
-        for k in range(1, FIRST_TILT):
-            precision[m, k] *= flattening**2
     return Prior(mean, precision, log_weight, ceiling_for(total_vol, size))

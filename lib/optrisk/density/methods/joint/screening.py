@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optrisk.arrays import Bools, Floats, Ints
-from optrisk.density.methods.joint.compiling import internal
-from optrisk.numerics.compiled import kernel
+from optrisk.density.methods.joint.compiling import vectorised
 from optrisk.numerics.median import median
 from optrisk.options.parity import premia_at_forward
 
@@ -50,7 +49,7 @@ class Quotes(NamedTuple):
     forward_error: float
 
 
-@internal
+@vectorised
 def _distinct(strike: Floats, is_call: Bools) -> tuple[Floats, Ints]:
     """Merge the calls' rising strikes with the puts'. Also return the place of each quote."""
     size, calls = len(strike), 0
@@ -70,7 +69,7 @@ def _distinct(strike: Floats, is_call: Bools) -> tuple[Floats, Ints]:
     return strikes[:count], row
 
 
-@internal
+@vectorised
 def _is_impossible(strike: float, is_call: bool, bid: float, ask: float, terms: ChainTerms) -> bool:
     """Crossed, offered below what exercise pays, or bid above what the option can ever pay."""
     gain = terms.discount * (terms.forward - strike if is_call else strike - terms.forward)
@@ -80,7 +79,7 @@ def _is_impossible(strike: float, is_call: bool, bid: float, ask: float, terms: 
     return bid > ask or bid < 0.0 or ask < gain - slack or bid > most
 
 
-@kernel
+@vectorised
 def screen(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, terms: ChainTerms) -> Quotes:
     """Sort the quotes into kinds. Where most have no spread, any price may be a noisy one."""
     size, unit = len(strike), terms.forward * terms.discount
@@ -125,7 +124,7 @@ def screen(strike: Floats, is_call: Bools, bid: Floats, ask: Floats, terms: Chai
     )
 
 
-@internal
+@vectorised
 def _widen_locked(half_spread: Floats, kind: Ints) -> None:
     """A locked quote is no more exact than the others: give it the middle spread of those near."""
     near = np.empty(len(kind))
@@ -141,7 +140,7 @@ def _widen_locked(half_spread: Floats, kind: Ints) -> None:
             reach *= 2
 
 
-@internal
+@vectorised
 def priced_range(quotes: Quotes) -> tuple[int, float, float]:
     """How many quotes give a price, and their lowest and highest strike."""
     count, lowest, highest = 0, math.inf, 0.0
@@ -152,14 +151,14 @@ def priced_range(quotes: Quotes) -> tuple[int, float, float]:
     return count, lowest, highest
 
 
-@internal
+@vectorised
 def time_value(quotes: Quotes, i: int) -> float:
     """The price of the European out-of-the-money option that quote i implies."""
     gain = 1 - quotes.strikes[quotes.row[i]]
     return quotes.mid[i] - quotes.premium[i] - max(gain if quotes.is_call[i] else -gain, 0.0)
 
 
-@internal
+@vectorised
 def with_doubtful_premia(quotes: Quotes) -> Quotes:
     """The premia are those of a diffusion. A price that waits for one piece of news may have next
     to none near the money, and the forward, which parity gave net of them, is then off too."""
@@ -185,7 +184,7 @@ def with_doubtful_premia(quotes: Quotes) -> Quotes:
     )
 
 
-@internal
+@vectorised
 def revise_premia(quotes: Quotes, total_vols: Floats, terms: ChainTerms, spacing: float) -> None:
     """Set each quote's early-exercise premium, given a volatility for each strike.
 

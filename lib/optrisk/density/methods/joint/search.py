@@ -1,13 +1,14 @@
 """Fit one chain under each shape and point mass of the prior that its quotes support."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba.typed import List
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.joint.basis import CENTRE, SCORES, SIZE, STEP, UPPER_REACH
-from optrisk.density.methods.joint.compiling import inlined, internal
+from optrisk.density.methods.joint.compiling import entry, vectorised
 from optrisk.density.methods.joint.gaussian import variances
 from optrisk.density.methods.joint.mass_start import default_hint, hinted_parameters, offer_hint
 from optrisk.density.methods.joint.noise import (
@@ -19,7 +20,9 @@ from optrisk.density.methods.joint.noise import (
 )
 from optrisk.density.methods.joint.prior import (
     DEFAULT,
+    MOST_SHARED_TILT,
     OFFER,
+    SHAPES,
     SMOOTH,
     Mixture,
     Prior,
@@ -41,8 +44,7 @@ from optrisk.density.methods.joint.solver import (
     normal_equations,
     point_at,
 )
-from optrisk.density.methods.joint.start import first_parameters
-from optrisk.numerics.compiled import kernel
+from optrisk.density.methods.joint.start import Smile, first_parameters
 from optrisk.pricing.black import implied_total_vol
 
 INFLATIONS = (0.15, 0.02, 0.0)  # Shares of each time value that count as noise, in turn.
@@ -54,9 +56,20 @@ NOISE_ROUNDS = 8
 SETTLED_VARYING, SETTLED_CONSTANT = (0.7, 1.4), (0.6, 1.6)
 EDGE_NODES = 8  # So near the ends of the grid, prices are too small to give a volatility.
 LATTICE_SPACING = 0.3  # Deviations between the strikes whose early-exercise premia are computed.
+# A fit with a wide tilt is a poor start for pooling, unless its log evidence is so much higher.
+HANDICAPS = np.array([20.0 * (shape.tilt[0] > 3 * MOST_SHARED_TILT) for shape in SHAPES])
 
 
-@internal
+class Searched(NamedTuple):
+    modes: List
+    evidence: Floats  # The log evidence of each, or -inf if it failed,
+    kinds: Ints  # and its kind of mass.
+    first: int  # The smooth fit from which pooling starts.
+    noise: Noise  # Of the leading fit.
+    converged: bool
+
+
+@vectorised
 def _model_vols(point: Point, quotes: Quotes, total_vol: float) -> Floats:
     """The Black volatility at each strike; far out, where prices vanish, that of the one before."""
     vols = np.empty(len(quotes.strikes))
@@ -67,7 +80,7 @@ def _model_vols(point: Point, quotes: Quotes, total_vol: float) -> Floats:
     return vols
 
 
-@inlined
+@vectorised
 def _fit_with_noise(
     mode: Mode,
     quotes: Quotes,
@@ -79,7 +92,7 @@ def _fit_with_noise(
     """Estimate the noise and refit, in turn, until the noise stays put."""
     for _ in range(NOISE_ROUNDS):
         before = noise
-        price_variances = variances(mode.lower, mode.jacobian)
+        price_variances = variances(mode.upper, mode.jacobian)
         noise = revised_noise(quotes, noise_prior, noise, mode.missed, price_variances)
         variance = error_variances(quotes, noise_prior, noise, 0.0)
         mode = find_mode(mode.point, mode.jacobian, quotes, variance, noise.stale, prior, tolerance)
@@ -92,7 +105,7 @@ def _fit_with_noise(
     return mode, noise
 
 
-@inlined
+@vectorised
 def _rough_fit(
     point: Point,
     quotes: Quotes,
@@ -114,7 +127,7 @@ def _rough_fit(
     return mode
 
 
-@inlined
+@vectorised
 def _expected_fits(
     lead: Mode, quotes: Quotes, mixture: Mixture, kind: int, total_vol: float
 ) -> tuple[Floats, Floats]:
@@ -136,22 +149,22 @@ def _expected_fits(
     return expected_evidence, starts
 
 
-@inlined
+@vectorised
 def _stands(mode: Mode, mixture: Mixture, kind: int) -> bool:
     return mode.converged and mode.point.mass.chance >= mixture.least_chances[kind]
 
 
-@kernel
+@vectorised
 def search(
     screened: Quotes,
     terms: ChainTerms,
     mixture: Mixture,
     noise_prior: NoisePrior,
     start_noise: Noise,
+    smile: Smile,
     total_vol: float,
-) -> tuple[List, Floats, Ints, Ints, Noise]:
-    """Fits under the most promising shapes; the log evidence (-inf if it failed), kind of mass and
-    shape of each; and the noise of the first.
+) -> Searched:
+    """Fits under the most promising shapes.
 
     The smooth fits come first. Each kind of mass follows if the first of them shows a sign of it.
     """
@@ -165,9 +178,7 @@ def search(
         quotes = with_doubtful_premia(screened) if kind == OFFER else screened
         if kind == SMOOTH:
             prior = prior_for(mixture, mixture.leads[kind], kind, total_vol)
-            smooth = point = point_at(
-                first_parameters(quotes, start_variance, prior), nodes, quotes
-            )
+            smooth = point = point_at(first_parameters(smile, prior), nodes, quotes)
         else:
             if kind == DEFAULT:
                 hint = default_hint(smooth, quotes, start_variance)
@@ -192,7 +203,7 @@ def search(
         expected_evidence, starts = _expected_fits(lead, quotes, mixture, kind, total_vol)
         variance = error_variances(quotes, noise_prior, noise, 0.0)
         for _ in range(mixture.most_shapes[kind] - 1):
-            shape: int | np.int64 = np.int64(0)  # A literal would compile its callee again.
+            shape = 0
             for other in range(1, len(expected_evidence)):
                 if expected_evidence[other] > expected_evidence[shape]:
                     shape = other
@@ -209,10 +220,15 @@ def search(
             best = max(best, evidence[len(modes)])
             kinds[len(modes)], shapes[len(modes)] = kind, shape
             modes.append(mode)
-    return modes, evidence[: len(modes)], kinds[: len(modes)], shapes[: len(modes)], first_noise
+    count, first, highest = len(modes), 0, -math.inf
+    for index in range(count):
+        merit = evidence[index] - HANDICAPS[shapes[index]]
+        if kinds[index] == SMOOTH and merit > highest:
+            first, highest = index, merit
+    return Searched(modes, evidence[:count], kinds[:count], first, first_noise, best > -math.inf)
 
 
-@kernel
+@entry
 def refit(
     modes: List, start: int, quotes: Quotes, noise_prior: NoisePrior, noise: Noise, prior: Prior
 ) -> tuple[float, Noise]:
@@ -222,6 +238,5 @@ def refit(
     mode = find_mode(point, jacobian, quotes, variance, noise.stale, prior, OTHER_START)
     mode, noise = _fit_with_noise(mode, quotes, noise_prior, noise, prior, OTHER_FINISH)
     modes.append(mode)
-    return mode.log_evidence - noise_penalty(
-        noise_prior, noise
-    ) if mode.converged else -math.inf, noise
+    log_evidence = mode.log_evidence - noise_penalty(noise_prior, noise)
+    return log_evidence if mode.converged else -math.inf, noise

@@ -7,8 +7,9 @@ import numpy as np
 
 from optrisk.arrays import Floats
 from optrisk.density.methods.joint.basis import SIZE
-from optrisk.density.methods.joint.compiling import inlined, internal
+from optrisk.density.methods.joint.compiling import vectorised
 from optrisk.density.methods.joint.gaussian import (
+    combined,
     gram,
     half_log_determinant,
     plus,
@@ -55,12 +56,12 @@ class Mode(NamedTuple):
     point: Point
     jacobian: Floats  # ∂put/∂parameter at each strike.
     missed: Misses
-    lower: Floats  # The Cholesky factor of the posterior precision.
+    upper: Floats  # The Cholesky factor of the posterior precision.
     log_evidence: float  # Laplace's approximation.
     converged: bool
 
 
-@internal
+@vectorised
 def point_at(parameters: Floats, nodes: int, quotes: Quotes) -> Point:
     mass, body = mass_of(parameters), parameters.copy()
     body[0] = math.log(mass.body_mean)
@@ -74,7 +75,7 @@ def point_at(parameters: Floats, nodes: int, quotes: Quotes) -> Point:
     return Point(parameters, math.exp(parameters[0]), curve, mass, places, puts)
 
 
-@internal
+@vectorised
 def jacobian_at(point: Point, strikes: Floats) -> Floats:
     curve, mass = point.curve, point.mass
     of_body = interpolate_rows(put_derivatives(curve, cdf_derivatives(curve)), point.places)
@@ -84,7 +85,7 @@ def jacobian_at(point: Point, strikes: Floats) -> Floats:
     return mixed_gradients(mass, body, of_body, mass_puts(mass, strikes))
 
 
-@internal
+@vectorised
 def quote_prices(point: Point, quotes: Quotes) -> Floats:
     """Each quote's model price, early-exercise premium included."""
     prices = np.empty(len(quotes.row))
@@ -95,43 +96,41 @@ def quote_prices(point: Point, quotes: Quotes) -> Floats:
     return prices
 
 
-@internal
+@vectorised
 def _forward_term(point: Point, quotes: Quotes) -> tuple[float, float]:
     """Loss and weight of the log forward's prior: a t with 3 degrees, so quotes can overrule it."""
     spread, square = 3 * quotes.forward_error**2, point.parameters[0] ** 2
     return 2 * math.log1p(square / spread), 4 / (spread + square)
 
 
-@internal
+@vectorised
 def _gradient(point: Point, jacobian: Floats, quotes: Quotes, price_gradient: Floats) -> Floats:
     """From prices to parameters, by J'. A call's row is the put's, plus the forward in column 0."""
-    by_strike, gradient = np.zeros(len(jacobian)), np.zeros(len(point.parameters))
+    by_strike, of_calls = np.zeros(len(jacobian)), 0.0
     for i in range(len(price_gradient)):
         by_strike[quotes.row[i]] += price_gradient[i]
-        gradient[0] += quotes.is_call[i] * price_gradient[i] * point.forward
-    for row in range(len(jacobian)):
-        for m in range(len(gradient)):
-            gradient[m] += by_strike[row] * jacobian[row, m]
+        of_calls += quotes.is_call[i] * price_gradient[i]
+    gradient = combined(by_strike, jacobian, len(point.parameters))
+    gradient[0] += of_calls * point.forward
     return gradient
 
 
-@internal
+@vectorised
 def normal_equations(
     point: Point, jacobian: Floats, quotes: Quotes, missed: Misses
 ) -> tuple[Floats, Floats]:
-    """The information J' W J (its lower triangle) and the gradient, of quotes and forward."""
-    by_strike, cross = np.zeros(len(jacobian)), np.zeros(len(point.parameters))
-    forward, calls = point.forward, 0.0
+    """The information J' W J (its upper triangle) and the gradient, of quotes and forward."""
+    by_strike, of_calls = np.zeros(len(jacobian)), np.zeros(len(jacobian))
+    forward, calls, size = point.forward, 0.0, len(point.parameters)
     for i in range(len(quotes.row)):
         row, weight = quotes.row[i], missed.weight[i]
         by_strike[row] += weight
         if quotes.is_call[i]:
             calls += weight
-            for m in range(len(cross)):
-                cross[m] += weight * forward * jacobian[row, m]
-    information = gram(jacobian, by_strike)
-    for m in range(len(cross)):
-        information[m, 0] += cross[m]
+            of_calls[row] += weight * forward
+    information, cross = gram(jacobian, by_strike, size), combined(of_calls, jacobian, size)
+    for m in range(size):
+        information[0, m] += cross[m]
     _, weight = _forward_term(point, quotes)
     information[0, 0] += cross[0] + calls * forward**2 + weight
     gradient = _gradient(point, jacobian, quotes, missed.price_gradient)
@@ -139,25 +138,25 @@ def normal_equations(
     return information, gradient
 
 
-@internal
+@vectorised
 def _objective(point: Point, quotes: Quotes, missed: Misses, prior: Prior) -> float:
     offset = plus(point.parameters, -1.0, prior.mean)
-    prior_loss = 0.5 * dot(offset, times(prior.precision, offset))
+    prior_loss = 0.5 * dot(offset, combined(offset, prior.precision, len(offset)))
     for m in range(len(offset)):
         prior_loss += 0.5 * STIFFNESS * max(point.parameters[m] - prior.ceiling[m], 0.0) ** 2
     return missed.loss + _forward_term(point, quotes)[0] + prior_loss
 
 
-@internal
+@vectorised
 def newton_step(
     parameters: Floats, information: Floats, gradient: Floats, prior: Prior
 ) -> tuple[Floats, Floats, float, float]:
     """The step, the posterior's factor, the fall in the objective expected of it, and
     the log evidence after it, less the present log likelihood."""
     offset = plus(parameters, -1.0, prior.mean)
-    prior_gradient = times(prior.precision, offset)
+    prior_gradient = combined(offset, prior.precision, len(offset))
     descent = plus(gradient, -1.0, prior_gradient)
-    lower = stiffened = posterior_factor(information, prior.precision)
+    upper = stiffened = posterior_factor(information, prior.precision)
     precision, overshoot = prior.precision, 0.0
     for m in range(len(offset)):
         if parameters[m] > prior.ceiling[m]:
@@ -169,18 +168,18 @@ def newton_step(
         stiffened = posterior_factor(information, precision)
     step = solve(stiffened, descent)
     expected_gain = 0.5 * dot(step, descent)
-    occam = prior.log_weight - half_log_determinant(lower)
+    occam = prior.log_weight - half_log_determinant(upper)
     return (
         step,
-        lower,
+        upper,
         expected_gain,
         occam + expected_gain - overshoot - 0.5 * dot(offset, prior_gradient),
     )
 
 
-@inlined
+@vectorised
 def _corrected(
-    point: Point, trial: Point, jacobian: Floats, lower: Floats, quotes: Quotes, weight: Floats
+    point: Point, trial: Point, jacobian: Floats, upper: Floats, quotes: Quotes, weight: Floats
 ) -> Point:
     """A second-order correction: undo what the curvature of the prices added to a step."""
     straight = times(jacobian, plus(trial.parameters, -1.0, point.parameters))
@@ -188,11 +187,11 @@ def _corrected(
     for i in range(len(weight)):
         row = quotes.row[i]
         overshoot[i] = weight[i] * (trial.puts[row] - point.puts[row] - straight[row])
-    correction = solve(lower, _gradient(point, jacobian, quotes, overshoot))
+    correction = solve(upper, _gradient(point, jacobian, quotes, overshoot))
     return point_at(plus(trial.parameters, -1.0, correction), len(point.curve.x), quotes)
 
 
-@internal
+@vectorised
 def find_mode(
     point: Point,
     jacobian: Floats,
@@ -207,7 +206,7 @@ def find_mode(
     objective, steps, length = _objective(point, quotes, missed, prior), 0, 1.0
     while True:
         information, gradient = normal_equations(point, jacobian, quotes, missed)
-        step, lower, expected_gain, evidence = newton_step(
+        step, upper, expected_gain, evidence = newton_step(
             point.parameters, information, gradient, prior
         )
         if not expected_gain > tolerance or steps == MOST_STEPS:
@@ -221,7 +220,7 @@ def find_mode(
             if straight:
                 trial = point_at(plus(point.parameters, length, step), len(point.curve.x), quotes)
             else:
-                trial = _corrected(point, trial, jacobian, lower, quotes, missed.weight)
+                trial = _corrected(point, trial, jacobian, upper, quotes, missed.weight)
             straight = not straight
             tried = misses(quotes, quote_prices(trial, quotes), variance, stale)
             value = _objective(trial, quotes, tried, prior)
@@ -236,4 +235,4 @@ def find_mode(
         steps += 1
     log_evidence = evidence - expected_gain - missed.loss - _forward_term(point, quotes)[0]
     converged = expected_gain < CONVERGED_GAIN and math.isfinite(log_evidence)
-    return Mode(point, jacobian, missed, lower, log_evidence, converged)
+    return Mode(point, jacobian, missed, upper, log_evidence, converged)

@@ -1,13 +1,21 @@
 """Starting values, from implied volatilities."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.basis import CENTRE, FIRST_TILT, SCALE_BASIS, SCORES, SIZE, STEP
-from optrisk.density.methods.joint.compiling import internal
-from optrisk.density.methods.joint.gaussian import gram, plus, posterior_factor, solve, times
+from optrisk.density.methods.joint.basis import CENTRE, SCALE_BASIS, SCORES, SIZE, STEP
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.gaussian import (
+    combined,
+    gram,
+    plus,
+    posterior_factor,
+    solve,
+    times,
+)
 from optrisk.density.methods.joint.model import interpolate_rows
 from optrisk.density.methods.joint.prior import Prior
 from optrisk.density.methods.joint.screening import PRICE, Quotes, time_value
@@ -20,15 +28,21 @@ MODEL_ERROR = 0.02  # Of a log volatility at the money, which only approximates 
 FIRST_TOLERANCE, TOLERANCE_SHRINKS, ROUNDS = 0.3, 0.25, 3
 
 # Row j turns parameters into the mean log scale between score 0 and score j.
-MEAN_SCALE = np.zeros((len(SCORES), SIZE))
-MEAN_SCALE[:, 1:FIRST_TILT] = [
-    SCALE_BASIS[min(j, CENTRE) : max(j, CENTRE) + 1].mean(axis=0) for j in range(len(SCORES))
-]
+MEAN_SCALE = np.array(
+    [SCALE_BASIS[min(j, CENTRE) : max(j, CENTRE) + 1].mean(axis=0) for j in range(len(SCORES))]
+)
 
 
-@internal
-def _smile(quotes: Quotes, variance: Floats) -> tuple[Floats, Floats, Floats]:
-    """Score, log total volatility and its variance, for each time value clear of the noise."""
+class Smile(NamedTuple):
+    """For each time value that is clear of the noise."""
+
+    scores: Floats
+    log_vols: Floats  # Of the total volatility,
+    variances: Floats  # and their variances.
+
+
+@vectorised
+def smile_of(quotes: Quotes, variance: Floats) -> Smile:
     size, count = len(variance), 0
     scores, log_vols, vol_variances = np.empty(size), np.empty(size), np.empty(size)
     for i in range(size):
@@ -42,14 +56,14 @@ def _smile(quotes: Quotes, variance: Floats) -> tuple[Floats, Floats, Floats]:
             scores[count], log_vols[count] = score, math.log(vol)
             vol_variances[count] = variance[i] / (vega * vol) ** 2 + MODEL_ERROR**2 * (1 + score**2)
             count += 1
-    return scores[:count], log_vols[:count], vol_variances[:count]
+    return Smile(scores[:count], log_vols[:count], vol_variances[:count])
 
 
-@internal
-def central_vol(quotes: Quotes, variance: Floats) -> float:
+@vectorised
+def central_vol(smile: Smile) -> float:
     """The median of the better-determined half of the total volatilities, which lie near the
     money. NaN unless two quotes have a clear time value."""
-    _, log_vols, vol_variances = _smile(quotes, variance)
+    _, log_vols, vol_variances = smile
     if len(log_vols) < 2:
         return math.nan
     best, count, limit = np.empty(len(vol_variances)), 0, median(vol_variances)
@@ -60,10 +74,10 @@ def central_vol(quotes: Quotes, variance: Floats) -> float:
     return math.exp(median(best[:count]))
 
 
-@internal
-def first_parameters(quotes: Quotes, variance: Floats, prior: Prior) -> Floats:
+@vectorised
+def first_parameters(smile: Smile, prior: Prior) -> Floats:
     """A robust regression: a strike's volatility is about the mean scale on the way to it."""
-    scores, log_vols, vol_variances = _smile(quotes, variance)
+    scores, log_vols, vol_variances = smile
     places = np.empty(len(scores))
     for i in range(len(scores)):
         places[i] = CENTRE + scores[i] / STEP
@@ -71,13 +85,13 @@ def first_parameters(quotes: Quotes, variance: Floats, prior: Prior) -> Floats:
     residual = plus(log_vols, -1.0, times(rows, prior.mean))
     change, weights, tolerance = np.zeros(SIZE), np.empty(len(scores)), FIRST_TOLERANCE
     for _ in range(ROUNDS):
-        explained, gradient = times(rows, change), np.zeros(SIZE)
+        explained, pulls = times(rows, change), np.empty(len(scores))
         for i in range(len(scores)):
             weights[i] = 1 / (
                 vol_variances[i] + tolerance**2 + 0.5 * (residual[i] - explained[i]) ** 2
             )
-            for m in range(SIZE):
-                gradient[m] += weights[i] * residual[i] * rows[i, m]
-        change = solve(posterior_factor(gram(rows, weights), prior.precision), gradient)
+            pulls[i] = weights[i] * residual[i]
+        upper = posterior_factor(gram(rows, weights, SIZE), prior.precision)
+        change = solve(upper, combined(pulls, rows, SIZE))
         tolerance *= TOLERANCE_SHRINKS
     return plus(prior.mean, 1.0, change)

@@ -10,10 +10,11 @@ import numpy as np
 from numba.typed import List
 
 from optrisk.arrays import Floats
-from optrisk.density.methods.joint.basis import SIZE, STEP
+from optrisk.density.methods.joint.basis import STEP
 from optrisk.density.methods.joint.cdf_band import add_to_band, cdf_variances, fill_band
-from optrisk.density.methods.joint.compiling import internal, vectorised
-from optrisk.density.methods.joint.gaussian import plus, variances
+from optrisk.density.methods.joint.compiling import vectorised
+from optrisk.density.methods.joint.elementary import exponentiate, take_logs
+from optrisk.density.methods.joint.gaussian import plus, variances, zero_table
 from optrisk.density.methods.joint.grid import DEFAULT_BELOW, POINTS, common_grid
 from optrisk.density.methods.joint.mass import (
     BY_LOG_MEAN,
@@ -37,6 +38,7 @@ from optrisk.density.methods.joint.model import (
     positions,
     put_derivatives,
 )
+from optrisk.density.methods.joint.rows import new_table, row_of, set_row
 from optrisk.density.methods.joint.solver import Mode, Point
 from optrisk.density.metrics import NORMAL_95, cumulative, expected_shortfall, moments, quantile
 
@@ -75,7 +77,7 @@ def banded_metrics(x: Floats, pdf: Floats, tail_level: float) -> Floats:
     return values
 
 
-@internal
+@vectorised
 def _influences(values: Floats) -> Floats:
     """For each moment, the weights of s to s⁴ in the function whose mean moves as the moment does,
     where s is x in standard deviations from the forward."""
@@ -88,29 +90,28 @@ def _influences(values: Floats) -> Floats:
     return powers
 
 
-@internal
+@vectorised
 def _quartic(powers: Floats, row: int, s: float) -> tuple[float, float]:
     """The value and the slope at s of one row of `_influences`."""
     a, b, c, d = powers[row, 0], powers[row, 1], powers[row, 2], powers[row, 3]
     return s * (a + s * (b + s * (c + s * d))), a + s * (2 * b + s * (3 * c + s * 4 * d))
 
 
-@internal
+@vectorised
 def _metric_gradients(point: Point, of_cdf: Floats, values: Floats, tail_level: float) -> Floats:
     """The gradients of `banded_metrics`. For any f, ∂E[f(x)] = -∫ f'(x) ∂CDF dx.
 
     With a mass, only those of the moments are filled.
     """
     curve, mass = point.curve, point.mass
-    gradients, body = np.zeros((len(BANDED), SIZE)), np.zeros(len(BANDED))
+    gradients, body = zero_table(len(BANDED)), np.zeros(len(BANDED))
     powers, deviation = _influences(values), math.exp(values[VOL])
     for j in range(len(of_cdf)):
         width = STEP * curve.x[j] * curve.slope[j] / deviation
         for k in range(VOL, len(BANDED)):
             value, slope = _quartic(powers, k, (curve.x[j] - point.forward) / deviation)
             body[k] += STEP * curve.weight[j] * value
-            for m in range(SIZE):
-                gradients[k, m] -= width * slope * of_cdf[j, m]
+            set_row(gradients, k, row_of(gradients, k) - (width * slope) * row_of(of_cdf, j))
     if mass.chance > 0.0:
         table = np.zeros((len(BANDED), COLUMNS))
         for offset in (-mass.width, mass.width):  # Two points have its mean and variance.
@@ -125,43 +126,43 @@ def _metric_gradients(point: Point, of_cdf: Floats, values: Floats, tail_level: 
     density = interpolate(curve.weight, place)[0] / interpolate(curve.slope, place)[0]
     at_cut = interpolate_rows(of_cdf, place)
     of_put = interpolate_rows(put_derivatives(curve, of_cdf), place)
-    tail_mass = tail_level * math.exp(values[ES])
-    for m in range(SIZE):
-        gradients[VAR, m], gradients[ES, m] = -at_cut[0, m] / density, -of_put[0, m] / tail_mass
+    set_row(gradients, VAR, (-1 / density) * row_of(at_cut, 0))
+    set_row(gradients, ES, (-1 / (tail_level * math.exp(values[ES]))) * row_of(of_put, 0))
     return gradients
 
 
-@internal
+@vectorised
 def _body_variances(mode: Mode, of_cdf: Floats) -> Floats:
     """At each node, the variance of the body's part of the density, over the square of the body's
     own density. The density's gradient is the slope of the CDF's."""
     nodes = len(of_cdf)
-    gradients = np.empty((nodes, SIZE))
+    gradients = new_table(nodes)
     for j in range(nodes):
         middle = min(max(j, 1), nodes - 2)
         per_mass = 1 / (2 * STEP * mode.point.curve.weight[middle])
-        for m in range(SIZE):
-            gradients[j, m] = (of_cdf[middle + 1, m] - of_cdf[middle - 1, m]) * per_mass
+        set_row(gradients, j, per_mass * (row_of(of_cdf, middle + 1) - row_of(of_cdf, middle - 1)))
     if mode.point.mass.chance > 0.0:
         nothing = np.zeros((nodes, COLUMNS))
         gradients = mixed_gradients(mode.point.mass, np.full(nodes, 1.0), gradients, nothing)
-    return variances(mode.lower, gradients)
+    return variances(mode.upper, gradients)
 
 
-@internal
+@vectorised
 def _density(curve: Curve, places: Floats, x: Floats) -> Floats:
     """The density at x, which lies at `places` on the curve's grid; none is left beyond it."""
     nodes = len(curve.x)
     log_density = np.empty(nodes)
     for j in range(nodes):
-        log_density[j] = math.log(curve.weight[j] / curve.slope[j])
+        log_density[j] = curve.weight[j] / curve.slope[j]
+    take_logs(log_density)
     pdf = interpolate(log_density, places)
+    exponentiate(pdf)
     for k in range(len(x)):
-        pdf[k] = math.exp(pdf[k]) / x[k] if -0.01 < places[k] < nodes - 0.99 else 0.0
+        pdf[k] = pdf[k] / x[k] if -0.01 < places[k] < nodes - 0.99 else 0.0
     return _normalised(x, pdf)
 
 
-@internal
+@vectorised
 def _normalised(x: Floats, pdf: Floats) -> Floats:
     mass = cumulative(x, pdf)[-1]
     for k in range(len(x)):
@@ -169,19 +170,21 @@ def _normalised(x: Floats, pdf: Floats) -> Floats:
     return pdf
 
 
-@internal
-def _further_errors(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> Floats:
+@vectorised
+def _further_errors(
+    x: Floats, pdf: Floats, mean: float, values: Floats, quoted: tuple[float, float]
+) -> Floats:
     """What the grid, and the tails' shape beyond the `quoted` range, add to each metric's error.
 
     At distance d past an end strike that is u from the mean, its option pins the terms of
     (u + d)ⁿ that are linear in d. That leaves d² of the variance, 3ud² + d³ of the third moment
     and 6u²d² + 4ud³ + d⁴ of the fourth.
     """
-    gain, deviation, skewness, kurtosis, _, _ = moments(x, pdf)
+    deviation, kurtosis = math.exp(values[VOL]), math.exp(values[KURT])
     second = left = right = fourth = 0.0
     for k in range(1, len(x) - 1):
         end = min(max(x[k], quoted[0]), quoted[1])
-        d, u = (x[k] - end) / deviation, (end - 1 - gain) / deviation
+        d, u = (x[k] - end) / deviation, (end - mean) / deviation
         square = 0.5 * pdf[k] * (x[k + 1] - x[k - 1]) * d * d
         second += square
         fourth += square * (6 * u * u + 4 * u * d + d * d)
@@ -192,12 +195,12 @@ def _further_errors(x: Floats, pdf: Floats, quoted: tuple[float, float]) -> Floa
     errors = np.full(len(BANDED), GRID_ERROR)
     errors[VAR] = errors[ES] = GRID_ERROR * min(deviation, 1.0)
     errors[VOL] += TAIL_VARIANCE_ERROR * 0.5 * second
-    errors[SKEW] += TAIL_SKEW_ERROR * math.hypot(left, right) / math.hypot(1.0, skewness)
+    errors[SKEW] += TAIL_SKEW_ERROR * math.hypot(left, right) / math.cosh(values[SKEW])
     errors[KURT] += TAIL_KURT_ERROR * fourth / kurtosis
     return errors
 
 
-@internal
+@vectorised
 def _spline_error(parameters: Floats) -> float:
     bend = 0.0
     for m in BEND_KNOTS:
@@ -205,7 +208,7 @@ def _spline_error(parameters: Floats) -> float:
     return min(SPLINE_ERROR + BEND_ERROR * bend, MOST_SPLINE_ERROR)
 
 
-@internal
+@vectorised
 def summarise(
     modes: List,
     weights: Floats,
@@ -223,9 +226,8 @@ def summarise(
     """
     usual = WIDENING + wider
     log_x = common_grid(modes, weights)
-    x, pdf, second = np.empty(POINTS), np.zeros(POINTS), np.zeros(POINTS)
-    for k in range(POINTS):
-        x[k] = math.exp(log_x[k])
+    x, pdf, second = log_x.copy(), np.zeros(POINTS), np.zeros(POINTS)
+    exponentiate(x)
     total, squares, forward = np.zeros(len(BANDED)), np.zeros(len(BANDED)), 0.0
     ladders, has_mass = np.zeros((len(modes), len(BANDED), RUNGS)), False
     cdf_ends = np.zeros((4, POINTS))
@@ -247,8 +249,9 @@ def summarise(
         for k in range(POINTS):
             pdf[k] += weight * own[k]
             second[k] += weight * (own[k] ** 2 + body[k] ** 2 * max(variance[k], 0.0))
-        values, further = banded_metrics(x, own, tail_level), _further_errors(x, own, quoted)
-        variance = variances(mode.lower, _metric_gradients(mode.point, of_cdf, values, tail_level))
+        values = banded_metrics(x, own, tail_level)
+        further = _further_errors(x, own, mode.point.forward, values, quoted)
+        variance = variances(mode.upper, _metric_gradients(mode.point, of_cdf, values, tail_level))
         widening = MASS_WIDENING if chance > 0.0 else usual
         if chance > 0.0 and mode.point.mass.mean > DEFAULT_BELOW:
             variance[KURT] *= OFFER_KURT_WIDENING**2
@@ -283,7 +286,8 @@ def summarise(
         # On a cube-root scale, where a positive quantity's error is nearly normal.
         curves[0, k], curves[1, k] = x[k], pdf[k]
         curves[2, k], curves[3, k] = pdf[k] * max(1 - reach, 0.0) ** 3, pdf[k] * (1 + reach) ** 3
-    values, further = banded_metrics(x, pdf, tail_level), _further_errors(x, pdf, quoted)
+    values = banded_metrics(x, pdf, tail_level)
+    further = _further_errors(x, pdf, forward, values, quoted)
     of_splines = pooled * _spline_error(modes[len(modes) - 1].point.parameters)
     for k in (VAR, ES):
         further[k] += of_splines * min(math.exp(values[VOL] - values[k]), 1.0)

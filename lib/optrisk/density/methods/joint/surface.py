@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from optrisk.arrays import Bools, Floats
 from optrisk.density.events import Announcements
-from optrisk.density.methods.joint.basis import SIZE
+from optrisk.density.methods.joint.basis import SIZE, padded
 from optrisk.density.methods.joint.expiry import Expiry, Likelihood
 from optrisk.density.methods.joint.noise import Noise
 from optrisk.density.methods.joint.pooling import (
@@ -25,6 +25,7 @@ from optrisk.density.methods.joint.prior import (
     OFFER,
     SMOOTH,
     mass_log_weight,
+    precision_of,
 )
 from optrisk.density.methods.joint.screening import PRICE
 from optrisk.density.methods.joint.surface_prior import LEVEL, SCALES, Design, design_for
@@ -102,16 +103,16 @@ def _design(expiries: Sequence[Expiry], announcements: Announcements, typical: F
 def _readings(likelihoods: Sequence[Likelihood], design: Design, trusted: Bools) -> Readings:
     quadratics = (np.array([one[part] for one in likelihoods]) for part in range(3))
     parameters, information, gradient = quadratics
-    return readings_of(parameters, information, gradient, design, trusted)
+    return readings_of(parameters, information[:, :, :SIZE].mT, gradient, design, trusted)
 
 
 def _refit(expiries: Sequence[Expiry], readings: Readings, design: Design, sizes: Sizes) -> Floats:
     """The log evidence of each expiry's quotes, given the others'."""
     means, precisions = np.zeros((len(expiries), SIZE)), np.zeros((len(expiries), SIZE, SIZE))
     means[:, 1:], covariances = predictions(readings, design, sizes)
-    precisions[:, 0, 0], precisions[:, 1:, 1:] = FREE_FORWARD, np.linalg.inv(covariances)
+    precisions[:, 0, 0], precisions[:, 1:, 1:] = FREE_FORWARD, precision_of(covariances)
     log_weights = -0.5 * np.linalg.slogdet(covariances)[1]
-    return np.array(list(map(Expiry.refit, expiries, means, precisions, log_weights)))
+    return np.array(list(map(Expiry.refit, expiries, means, padded(precisions), log_weights)))
 
 
 def _worst_of_runs(log_odds: Floats, trusted: Bools) -> Bools:

@@ -21,6 +21,7 @@ from optrisk.density.methods.joint.basis import FIRST_TILT, SCALE_KNOTS, SIZE, T
 from optrisk.density.methods.joint.prior import (
     FLATTENING_VOL,
     LEAN,
+    MOST_SHARED_TILT,
     SHAPES,
     Shape,
     gaussian_of,
@@ -31,8 +32,6 @@ from optrisk.numerics.gaussian_process import bells
 
 SHAPE_SIZE, SCALES = SIZE - 1, FIRST_TILT - 1
 LEVEL = (np.arange(SHAPE_SIZE) < SCALES).astype(float)
-# A wide tilt can do what the scale does, and prices are then far from linear in the two.
-MOST_SHARED_TILT = 0.03
 SHARED_WINGS = 1 / 3  # Of a single chain's bends. The far tails would otherwise follow tick noise.
 # The variances of the own parts and of the drift are these multiples, as the day's quotes choose.
 OWN_SIZES, DRIFT_SIZES = np.array([1, 12, 150, 2000]), np.array([0.15, 1, 6, 30])
