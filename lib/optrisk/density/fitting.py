@@ -1,5 +1,6 @@
 """The one path from a user's quotes to results, for Python and the command alike."""
 
+import importlib
 import pkgutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -91,6 +92,8 @@ class Fitting:
             side_table("dividends", dividends, names, given.get("date_order")),
             side_table("earnings", earnings, names, given.get("date_order")),
         )
+        for one in self.methods:  # A method may compile while the market is worked out.
+            getattr(importlib.import_module(one.module), "prepare", lambda: None)()
         self._options = _shared_out(options, self.methods)
         self._shared: dict[str, Any] = {"separate": separate, "filters": filters}
         self._futures, self._jobs = futures, jobs
