@@ -34,7 +34,7 @@ def portfolio_table(
         net = pd.DataFrame({name: _net(months, share) for name, share in shares.items()})
         net.index = month_numbers(pd.DatetimeIndex(months["date"]))
         test, sharpe = mean_test(net, newey_west_lags), np.sqrt(12) * net.mean() / net.std()
-        means = {}
+        means: dict[str, float] = {}
         for name in shares:
             means |= {
                 f"{name}: Mean": test.loc[name, "coefficient"],

@@ -24,7 +24,7 @@ def sample_table(sample: Frames, method: str, horizon_days: int, tail_level: flo
         for heading, rows in counts.items()
         for row, count in rows.items()
     ]
-    described = {
+    described: dict[tuple[str, str], pd.Series] = {
         (RETURN_PANEL, "Calls"): panel["ret"][~is_put],
         (RETURN_PANEL, "Puts"): panel["ret"][is_put],
         (RETURN_PANEL, "Cost at the quoted spread"): panel["cost"],
@@ -33,7 +33,7 @@ def sample_table(sample: Frames, method: str, horizon_days: int, tail_level: flo
         for group, members in groups_of(panel.columns.drop("put")).items()
         for name, label in members.items()
     }
-    lines += [(*labels, "value", _described(values)) for labels, values in described.items()]
+    lines += [(part, row, "value", _described(of)) for (part, row), of in described.items()]
     notes = [
         f"{OURS} {RETURNS} There are {span(panel)}.",
         "An option stays in the sample whatever befalls it after the purchase. The returns of the "
