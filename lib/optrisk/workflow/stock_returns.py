@@ -50,8 +50,8 @@ def stock_returns(
                 returns = hedged_returns(
                     near,
                     "monthly",
-                    prices=read_parquet(prices[first : stop + 1]),
-                    dividends=read_parquet(dividends[max(first - 1, 0) : stop + 1]),
+                    prices=read_parquet(prices[: stop + 1]),
+                    dividends=read_parquet(dividends[: stop + 1]),
                     scale="capital",
                     end=f"{years[stop - 1]}-12-31",
                     moneyness=(1 - max_strike_gap, 1 + max_strike_gap),

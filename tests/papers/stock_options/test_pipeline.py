@@ -36,7 +36,8 @@ def test_a_planted_mispricing_is_found_out_of_sample(mispriced):
 
 def test_none_is_found_in_a_fair_market(tmp_path):
     found = findings(study(tmp_path, size=0.0, **SMALL))
-    assert all(abs(t) < 2.6 for name, t in found.items() if name.startswith("t: "))
+    assert all(t < 2 for name, t in found.items() if name.startswith("t: "))  # No sort gains.
+    assert abs(found["t: Skewness alone"]) < 2
     assert found["Predictive R², %"] < 0
 
 
