@@ -55,7 +55,7 @@ def compare(chains: Chains, model: Model, as_published: bool) -> pd.DataFrame:
         growth = np.exp(chains.rate * chains.years)[codes == 0]
         x, pdf = hybrid_density(prices[::2], prices[1::2], growth)
         if deviation is not None:
-            pdf = density_from_slopes(prices[::2], prices[1::2], growth, deviation[codes == 0])
+            x, pdf = density_from_slopes(prices[::2], prices[1::2], growth, deviation[codes == 0])
         return np.array(list(map(cumulative, x, normalise(x, pdf)[0])))
 
     gap = np.abs(cdfs(ours.knot_prices) - cdfs(theirs)).max(axis=1)

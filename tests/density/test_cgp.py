@@ -48,7 +48,7 @@ def test_the_slopes_give_each_tail_whatever_the_other_side_says():
         return (x - mean) * norm.cdf(x, mean, 0.1) + 0.01 * norm.pdf(x, mean, 0.1)
 
     calls = put(1.02) + 1.02 - x
-    pdf = estimator.density_from_slopes(calls[None], put(1)[None], np.ones(1), np.array([0.1]))[0]
+    _, [pdf] = estimator.density_from_slopes(calls[None], put(1)[None], np.ones(1), np.full(1, 0.1))
     cdf = 0.01 * (np.cumsum(pdf) - pdf / 2)
     assert cdf[:85] == pytest.approx(norm.cdf(x[:85], 1, 0.1), abs=5e-4)
     assert cdf[116:] == pytest.approx(norm.cdf(x[116:], 1.02, 0.1), abs=5e-4)
@@ -67,6 +67,23 @@ def test_the_length_scale_is_root_two_deviations_on_the_unit_interval(vol, days)
         [expected] * 2, 1e-5
     )
     assert fixed["put_length_scale"] == 0.3
+
+
+@pytest.mark.parametrize(("vol", "days"), [(0.5, 180), (0.8, 180), (0.4, 360)])
+def test_a_wide_density_keeps_its_tail_beyond_the_last_knot(vol, days):
+    quotes = black_scholes_chain(np.arange(20, 300, 5.0), vol=vol, rate=0.0, days=days)
+    got = fit_chains(quotes, method_named("cgp"), filters=None).metrics.iloc[0]
+    years = days / 365
+    assert got["mean"] == pytest.approx(0, abs=0.003)
+    assert got["vol"] == pytest.approx(np.sqrt(np.expm1(vol**2 * years) / years), rel=0.03)
+
+
+@pytest.mark.parametrize("days", [7, 30])
+def test_the_solvers_leftovers_do_not_fatten_a_narrow_density(days):
+    quotes = black_scholes_chain(np.arange(80, 120, 0.2), vol=0.12, days=days)
+    quotes = quotes[quotes["ask"] > 0.003]
+    got = fit_chains(quotes, method_named("cgp"), filters=None).metrics.iloc[0]
+    assert got["kurt"] == pytest.approx(3, abs=0.4)
 
 
 def test_quotes_that_stop_short_widen_the_published_density_but_not_ours():

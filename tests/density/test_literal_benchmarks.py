@@ -42,7 +42,9 @@ def test_as_published_is_the_variant_under_the_methods_own_name(variant):
     quotes = black_scholes_chain(STRIKES, vol=0.3 + noise, rate=0.0, days=73)
     method = variant.partition("_")[0]
     ours, literal = fit_densities(quotes, [method, variant]).metrics[METRICS].to_numpy()
-    published = fit_densities(quotes, method, as_published=True).metrics
+    fits = fit_densities(quotes, method, as_published=True)
+    assert f"Fitted as published: {method}." in fits.notes
+    published = fits.metrics
     assert published["method"].item() == method
     np.testing.assert_array_equal(published[METRICS].to_numpy()[0], literal)
     assert np.nanmax(np.abs(ours - literal)) > 1e-3

@@ -209,7 +209,7 @@ def test_hestons_claims_are_judged_on_the_papers_recipes():
     planted = Planted().set(*BREAKS["heston_divergences"][0])
     assert verdict("heston_divergences", planted).ours == (
         "Best in 8 to 16 of 16 noisy cells; without SVI, in 16. "
-        "Our CGP against our smoothed rivals: in 0"
+        "With our own CGP, Constant and GEV, it is best in 0"
     )
     assert verdict("heston_quantiles", Planted(as_published=True)).verdict == FAILS
 

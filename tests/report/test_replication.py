@@ -161,5 +161,5 @@ def test_a_failure_on_real_data_says_if_the_run_departs_from_the_paper(as_publis
     verdicts = replication(drafts, lacks, settings).set_index("claim")
     judged = verdicts.loc[["three_factors", "level_slope_skew"]]
     assert list(judged["verdict"]) == [HOLDS, FAILS]
-    assert list(judged["reason"].str.endswith(OUR_CHOICES)) == [False, not as_published]
+    assert list(judged["reason"].str.endswith(OUR_CHOICES)) == [not as_published] * 2
     assert list(judged["ours"]) == ["Total R² 85.1%", "Adjusted R² 20%, 88% and 89%"]

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 from optrisk.cli.pairs import Select, column_map, selection
 from optrisk.density.folder_files import RND_FILES
 from optrisk.density.reasons import commonest
-from optrisk.density.registry import DEFAULT_METHOD, METHODS
+from optrisk.density.registry import DEFAULT_METHOD, METHODS, VARIANTS
 from optrisk.io.no_memory import check_memory_limit
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def command(
         list[str] | None,
         Option(
             help=f"{', '.join(METHODS)}, all, or your own module:function. May be repeated. "
-            f"[default: {DEFAULT_METHOD}]"
+            f"The paper's own recipes are {', '.join(VARIANTS)}. [default: {DEFAULT_METHOD}]"
         ),
     ] = None,
     horizon: Annotated[

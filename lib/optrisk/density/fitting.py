@@ -98,6 +98,8 @@ class Fitting:
         self._shared: dict[str, Any] = {"separate": separate, "filters": filters}
         self._futures, self._jobs = futures, jobs
         self._market_notes = Notes()
+        if literal := [each.name for each in self.methods if as_published and each.preset]:
+            self._read_notes = [*self._read_notes, f"Fitted as published: {', '.join(literal)}."]
         self._dropped = {method.name: Counter[str]() for method in self.methods}
 
     @property

@@ -2,8 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import Any
 
 from optrisk.density.method import Method
 from optrisk.errors import InputError
@@ -41,16 +42,16 @@ METHODS = {
         Method("bkm", f"{_IN}.bkm", "BKM", "#56B4E9", has_density=False),
     ]
 }
-_PUBLISHED = {"as_published": True}
+_PUBLISHED: dict[str, Any] = {"as_published": True}
 # The paper's own recipes, which can stand beside ours.
 VARIANTS = {
-    name: replace(METHODS[name.partition("_")[0]], name=name, label=label, preset=preset)
-    for name, label, preset in [
-        ("spline_literal", "Constant, literal", _PUBLISHED),
-        ("gev_literal", "GEV, literal", _PUBLISHED),
-        ("bkm_literal", "BKM, literal", _PUBLISHED),
-        ("cgp_published", "CGP, as published", _PUBLISHED),
-        ("cgp_matern", "CGP, Matérn", _PUBLISHED | {"kernel": "matern52"}),
+    name: replace(METHODS[name.partition("_")[0]], name=name, label=label, preset=_PUBLISHED | own)
+    for name, label, own in [
+        ("spline_literal", "Constant, literal", {}),
+        ("gev_literal", "GEV, literal", {}),
+        ("bkm_literal", "BKM, literal", {}),
+        ("cgp_published", "CGP, as published", {"kernel": "squared_exponential"}),
+        ("cgp_matern", "CGP, Matérn", {"kernel": "matern52"}),
     ]
 }
 _SPARE_COLOURS = ["#000000", "#882255", "#999933", "#332288", "#888888", "#8C510A"]
@@ -65,22 +66,21 @@ def method_named(name: str, as_published: bool = False) -> Method:
     if name not in METHODS:
         raise InputError(
             f"There is no method {name!r}. Choose from {', '.join(METHODS)}, or name your own as "
-            "module:function, such as mine:fit for the function fit in mine.py."
+            "module:function, such as mine:fit for the function fit in mine.py. The paper's own "
+            f"recipes are {', '.join(VARIANTS)}."
         )
     if as_published and any(variant.family == name for variant in VARIANTS.values()):
         return replace(METHODS[name], preset=_PUBLISHED)
     return METHODS[name]
 
 
-def variants_beside(names: Iterable[str], as_published: bool) -> list[str]:
-    """The variants of the methods named that give a density, and that differ from all of them."""
-    methods = [method_named(name, as_published) for name in names]
+def variants_beside(names: Collection[str], as_published: bool) -> list[str]:
+    """The variants of the methods named that give a density, and that are not among them."""
     return [
         name
         for name, variant in VARIANTS.items()
-        if (kin := [method.preset for method in methods if method.family == variant.family])
-        and variant.has_density
-        and variant.preset not in kin
+        if variant.family in names and variant.has_density and name not in names
+        if name == "cgp_matern" or not as_published
     ]
 
 

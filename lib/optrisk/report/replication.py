@@ -16,7 +16,10 @@ from optrisk.report.printed import printed_table, read_numbers
 
 NO_FINDING = "On simulated data, so this is no finding about the paper."
 OWN_SIMULATION = "On our version of the paper's own simulation."
-OUR_CHOICES = "This run mends some of the paper's choices; as_published: true restores them."
+OUR_CHOICES = (
+    "This run departs from the paper in some steps, such as CGP's prior, and the verdict may "
+    "differ with as_published: true."
+)
 NOT_ESTIMATED = "Not estimated:"  # How a table's note starts if the table may lack a row.
 
 
@@ -67,7 +70,7 @@ def _reason(claim: Claim, verdict: Judgement, settings: Mapping[str, Any]) -> st
         return f"{OWN_SIMULATION} {verdict.reason}"
     if settings["source"] == "simulated":
         return f"{NO_FINDING} {verdict.reason}"
-    may_be_ours = verdict.verdict == FAILS and not settings["as_published"]
+    may_be_ours = verdict.verdict != UNJUDGED and not settings["as_published"]
     return verdict.reason + f" {OUR_CHOICES}" * may_be_ours
 
 

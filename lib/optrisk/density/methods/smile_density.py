@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optrisk.arrays import Floats, Ints
+from optrisk.arrays import Bools, Floats, Ints
 from optrisk.density.batch import Fits, reasons_for
 from optrisk.density.methods.smile import MESSAGES, Smiles, Status, flag, quote_moneyness
 from optrisk.numerics.compiled import kernel
@@ -55,6 +55,15 @@ def quote_prices(chains: Chains, vol: Floats) -> Floats:
     return unit * black_prices(1.0, np.exp(quote_moneyness(chains)), vol, chains.is_call)
 
 
+def misses_forward(x: Floats, mass: Floats) -> Bools:
+    """Whether the mean of each row's probabilities, on a grid of S_T/F, is far from one."""
+    total = mass.sum(axis=1)
+    with np.errstate(all="ignore"):
+        mean = (mass * x).sum(axis=1) / total
+        deviation = np.sqrt((mass * (x - mean[:, None]) ** 2).sum(axis=1) / total)
+    return np.abs(mean - 1) > FARTHEST_MEAN * np.minimum(deviation, 0.5)
+
+
 def density_fits(
     chains: Chains, x: Floats, cdf: Floats, prices: Floats, status: Ints, as_published: bool = False
 ) -> Fits:
@@ -65,14 +74,10 @@ def density_fits(
     mass = np.diff(cdf, axis=1)
     kept = np.maximum(mass, 0.0)
     total = kept.sum(axis=1)
-    mean = (kept * x).sum(axis=1) / total
-    deviation = np.sqrt((kept * (x - mean[:, None]) ** 2).sum(axis=1) / total)
     flag(status, np.isnan(total), Status.ARBITRAGE)
     if not as_published:
         flag(status, total - mass.sum(axis=1) > MOST_NEGATIVE_MASS, Status.ARBITRAGE)
         flag(status, total < 1 - MOST_LOST_MASS, Status.LOST_MASS)
-        flag(
-            status, np.abs(mean - 1) > FARTHEST_MEAN * np.minimum(deviation, 0.5), Status.WRONG_MEAN
-        )
+        flag(status, misses_forward(x, kept), Status.WRONG_MEAN)
     x = x * (chains.forward / chains.spot)[:, None]
     return Fits(reasons_for(status, MESSAGES), x, mass / np.diff(_edges(x), axis=1), prices)

@@ -75,7 +75,7 @@ def _heston(results: Results, figure: str, losses: Sequence[list[str]]) -> Findi
     papers = ours if results.settings["as_published"] else PAPERS_RECIPES
     figures = f"Best in {wins(papers)} of {cells} noisy cells; without SVI, in {wins(papers[:-1])}"
     if papers is not ours:
-        figures += f". Our CGP against our smoothed rivals: in {wins(ours)}"
+        figures += f". With our own CGP, Constant and GEV, it is best in {wins(ours)}"
     return Finding(figures, [Gap(_wins(mean, *papers) - cells / 2) for mean in means])
 
 
@@ -246,8 +246,10 @@ WITH_CGP = includes("density.methods", ["cgp"])
 ALL_FOUR = includes("density.methods", ["cgp", *RIVALS])
 TAIL = equals("density.tail_level", 0.1)
 CGP_TAILS = [equals("density.method", "cgp"), TAIL]
+PAPERS_KERNEL = equals("cgp.kernel", "squared_exponential")
 HESTON = [
     ALL_FOUR,
+    PAPERS_KERNEL,
     includes("heston.sizes", [1.0, 0.5, 0.25, 0.05]),
     includes("heston.noises", [0.3, 0.6, 0.9, 1.2]),
 ]
@@ -268,11 +270,12 @@ CLAIMS = {
         heston_divergences, ["figure2", "figure1"], [DRAWS], HESTON,
         printed="Smallest by all five", own_simulation=True),
     "kernel_choice": Claim(
-        "The choice of kernel does not matter.",
+        "CGP's performance is robust to the choice of kernel.",
         "Sec. 2.1",
-        "Against the true densities, the larger of the mean decile errors with the "
+        "The paper says so of its empirical results, which we fit with one kernel only. So we test "
+        "the densities. Against the true ones, the larger of the mean decile errors with the "
         f"paper's kernel and Matérn's is under {KERNEL_TOLERANCE} times the smaller.",
-        kernel_choice, ["accuracy"], [CHAINS], [WITH_CGP],
+        kernel_choice, ["accuracy"], [CHAINS], [WITH_CGP, PAPERS_KERNEL],
         printed="Robust to the kernel; no figure is given"),
     "calibration": Claim(
         "Realised returns fit CGP's densities best.",
@@ -290,7 +293,8 @@ CLAIMS = {
     "panel_quantile": Claim(
         "In the panel, implied VaR predicts the tail beyond GARCH and the controls.",
         "Sec. 5.3.1, Table 6",
-        "Its coefficient is negative and significant at 5% in Option+Stock and in Idiosyn*.",
+        "Its coefficient is negative and significant at 5% in Option+Stock and in Idiosyn*. "
+        "That column's volatilities are made orthogonal to VaR, so VaR keeps their effect.",
         panel_quantile, ["table6", "table2"], [FIRM_WEEKS, WEEKS], CGP_TAILS),
     "best_forecasts": Claim(
         "Out of sample, CGP's tail measures forecast better than the best rival's.",
@@ -301,7 +305,7 @@ CLAIMS = {
         "Stocks with a higher implied VaR have lower crash risk.",
         "Sec. 5.3.2, Tables 9 and 12",
         "For NCSKEW and DUVOL over six months, its coefficient is negative and significant at "
-        "5%, alone and in Idiosyn*.",
+        "5%, alone and in Idiosyn*, where VaR keeps the effect of volatility.",
         crash_risk, ["table9", "table12"], [CRASHES, CRASH_MONTHS],
         [*CGP_TAILS, equals("density_paper.crash_months", 6)]),
     "skewness_portfolio": Claim(

@@ -145,9 +145,10 @@ def _tables(*numbers: int) -> list[str]:
 
 CLAIMS = {
     "three_factors": Claim(
-        "Three factors explain about 85% of the variation in option returns.",
+        "Three factors explain more than 85% of the variation in option returns.",
         "Abstract, Table 2",
-        "The restricted model's total R² for individual options is above 80%.",
+        "The restricted model's total R² for individual options is above 80%, which allows five "
+        "points for another sample.",
         three_factors, _tables(2), [MONTHS], [UP_TO_THREE]),
     "no_alpha": Claim(
         "It takes three factors to leave no alpha.",
@@ -186,9 +187,10 @@ CLAIMS = {
         tangency_alpha, _tables(8), [TRADED_MONTHS],
         [at_least("ipca.max_factors", 5), equals("ipca.tangency_start_years", 5)]),
     "level_slope_skew": Claim(
-        "Level, slope and skew explain about 70% or more of each factor.",
+        "Level, slope and skew explain more than 70% of each factor.",
         "Secs. 1.1 and 4.6, Table 11",
-        "The adjusted R² of each of the three factors is above 65%.",
+        "The adjusted R² of each of the three factors is above 65%, which allows five points "
+        "for another sample.",
         level_slope_skew, _tables(11), [MONTHS], [THREE]),
     "characteristics": Claim(
         "Implied volatility and vega matter most for the betas.",

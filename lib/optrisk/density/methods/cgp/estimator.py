@@ -6,13 +6,17 @@ from scipy.special import ndtr
 from optrisk.arrays import Floats, Ints
 from optrisk.density.batch import Fits, reasons_for
 from optrisk.density.methods.cgp.model import Model, Sides
-from optrisk.density.methods.smile import level_at_the_money
+from optrisk.density.methods.smile import MESSAGES as SMILE_MESSAGES
+from optrisk.density.methods.smile import Status, level_at_the_money
+from optrisk.density.methods.smile_density import misses_forward
 from optrisk.options.chains import Chains
 
 MIN_QUOTES, MAX_QUOTES = 3, 2_500  # On each side.
 MIN_MASS = 0.01  # Rescaling less would pass off the solver's rounding as a density.
 # Too long a length scale needs the larger nugget, to bend at all where the quotes end.
 NUGGET, LIKELIHOOD_NUGGET = 1e-8, 1e-6
+# Of the tail beyond the last knot, in its own scale. A narrower chain has only noise there.
+TAIL, LEAST_DEVIATION_FOR_TAIL = np.arange(1, 25) ** 2 / 48, 0.18
 MESSAGES = {
     1: f"needs {MIN_QUOTES} calls and {MIN_QUOTES} puts quoted at strikes below 2 S exp(r tau)",
     2: f"has more than {MAX_QUOTES:,} calls or puts",
@@ -20,6 +24,7 @@ MESSAGES = {
     4: "the quadratic programme did not converge",
     5: "the fitted prices have almost no curvature out of the money",
     6: "no out-of-the-money price has an implied volatility",
+    7: SMILE_MESSAGES[Status.WRONG_MEAN],
 }
 
 
@@ -57,11 +62,18 @@ def fit(
     x, pdf = hybrid_density(prices[:, 0], prices[:, 1], _growth(chains))
     mass = np.trapezoid(np.maximum(pdf, 0.0), x)
     if deviation is not None:
-        pdf = density_from_slopes(prices[:, 0], prices[:, 1], _growth(chains), deviation)
+        x, pdf = density_from_slopes(prices[:, 0], prices[:, 1], _growth(chains), deviation)
         codes[(codes == 0) & np.isnan(deviation)] = 6
     codes = np.select(
         [codes > 0, np.isnan(prices).any(axis=(1, 2)), mass < MIN_MASS], [codes, 4, 5]
     )
+    if deviation is not None:
+        codes[
+            (codes == 0)
+            & misses_forward(
+                x / (chains.forward / chains.spot)[:, None], pdf * np.gradient(x, axis=1)
+            )
+        ] = 7
     columns = {
         f"{side}_{name}": values[:, column]
         for name, values in (("length_scale", lengths), ("noise_ratio", noises))
@@ -114,18 +126,28 @@ def hybrid_density(calls: Floats, puts: Floats, growth: Floats) -> tuple[Floats,
     return x, np.pad(growth[:, None] * bends / x[:, 1:2] ** 2, ((0, 0), (1, 1)))
 
 
-def density_from_slopes(calls: Floats, puts: Floats, growth: Floats, deviation: Floats) -> Floats:
+def density_from_slopes(
+    calls: Floats, puts: Floats, growth: Floats, deviation: Floats
+) -> tuple[Floats, Floats]:
     """Sec. 2.2: the CDF is the puts' slope below spot, and one plus the calls' slope above it.
 
     It passes from one to the other within a deviation of spot. Unlike rescaling Eq. 15, this keeps
-    their disagreement out of the tails.
+    their disagreement out of the tails. What it leaves beyond the last knot gets an exponential
+    tail that prices the last call.
     """
-    step = 2 * growth[:, None] / (calls.shape[1] - 1)
-    middles = step * (np.arange(calls.shape[1] - 1) + 0.5)
-    below, above = (growth[:, None] * np.diff(prices) / step for prices in (puts, calls))
-    cdf = below + ndtr(2 * (middles - 1) / deviation[:, None]) * (1 + above - below)
-    rising = np.maximum.accumulate(np.clip(cdf, 0.0, 1.0), axis=1)
-    return np.pad(np.diff(rising) / step, ((0, 0), (1, 1)))
+    growth, deviation = growth[:, None], deviation[:, None]
+    step = 2 * growth / (calls.shape[1] - 1)
+    knots = step * np.arange(calls.shape[1])
+    middles = knots[:, 1:] - step / 2
+    below, above = (growth * np.diff(prices) / step for prices in (puts, calls))
+    cdf = below + ndtr(2 * (middles - 1) / deviation) * (1 + above - below)
+    cdf = np.maximum.accumulate(np.clip(cdf, 0.0, 1.0), axis=1)
+    beyond = (1 - cdf[:, -1:]) * (deviation > LEAST_DEVIATION_FOR_TAIL)
+    scale = np.fmax(growth * calls[:, -1:] / np.fmax(beyond, 1e-12), step)
+    scale = np.fmin(scale, np.fmax(3 * deviation, step))
+    tail = np.append(0.0, TAIL)
+    pdf = [np.zeros_like(step), np.diff(cdf) / step, beyond / scale * np.exp(-tail)]
+    return np.hstack([knots, knots[:, -1:] + scale * TAIL]), np.hstack(pdf)
 
 
 def _growth(chains: Chains) -> Floats:

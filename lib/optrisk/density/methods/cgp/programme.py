@@ -1,7 +1,8 @@
 """Eq. 13 by Mehrotra's predictor-corrector method, with Eq. 8 reduced to hinges >= 0."""
 
-import math
 from typing import NamedTuple
+
+import numpy as np
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.cgp.basis import Basis
@@ -11,8 +12,10 @@ from optrisk.numerics.compiled import kernel
 from optrisk.numerics.lanes import LANES, Lanes, in_every_lane, lane_rows, lanes
 
 MAX_STEPS = 100
-TOLERANCE = 1e-4  # Of the hinges' sum, so a rough bound on the error left in the CDF.
+TOLERANCE = 2e-4  # Of the hinges' sum, so a rough bound on the error left in the CDF.
+KURTOSIS_TOLERANCE = 0.1
 TO_BOUNDARY = 0.99
+SHRINKING = 0.25  # A step takes at least half of a hinge that ends at zero, and little of another.
 
 
 class Iterate(NamedTuple):
@@ -83,6 +86,29 @@ def _correct_and_move(system: System, at: Iterate) -> None:
         duals[j] += dual * dual_step[j]
 
 
+@kernel(inline="always")
+def _last_hinge(at: Iterate, j: int, lane: int) -> float:
+    """One that is still shrinking fast is bound for zero. Far out, what is left of such hinges
+    would swamp the kurtosis.
+    """
+    hinge, step = at.hinges[j, lane], at.hinge_step[j, lane]
+    return hinge + step if step > -SHRINKING * hinge else 0.0
+
+
+@kernel(inline="always")
+def _held_up(at: Iterate, lane: int, length: float, nugget: float) -> float:
+    """The fourth moment of the out-of-the-money hinges that their barriers may still hold up.
+
+    Beyond the last quote the objective is so flat that a hinge can rest long before it has settled.
+    """
+    knots, moment = len(at.hinges), 0.0
+    for j in range(1, knots // 2):
+        square = 2 * ((0.5 - j / knots) / length) ** 2  # Of the distance, in standard deviations.
+        barrier = at.barrier[j, lane]
+        moment += _last_hinge(at, j, lane) * square * square * barrier / (barrier + 100 * nugget)
+    return moment
+
+
 @kernel
 def rising_prices(sides: Sides, chosen: Ints, nugget: float, basis: Basis, curves: Curves) -> None:
     """Give each `chosen` side the most probable positive, rising, convex curve.
@@ -101,17 +127,22 @@ def rising_prices(sides: Sides, chosen: Ints, nugget: float, basis: Basis, curve
         length = curves.length_scale[chosen[lane]]
         for j in range(knots):
             at.hinges[j, lane], at.duals[j, lane] = 0.025 / (length * knots), 1e4 * nugget
+    is_done = np.zeros(LANES, np.bool_)
     for _ in range(MAX_STEPS):
         _predict(system, at)
         unsolved = 0
         for lane in range(LANES):
-            prices = curves.knot_prices[chosen[lane]]
-            if math.isnan(prices[0]) and at.excess[0, lane] < 0:
-                prices[0], slope = max(at.hinges[0, lane] + at.hinge_step[0, lane], 0.0), 0.0
+            if not is_done[lane] and at.excess[0, lane] < 0:
+                prices = curves.knot_prices[chosen[lane]]
+                prices[0], slope = _last_hinge(at, 0, lane), 0.0
                 for j in range(1, knots):
-                    slope += max(at.hinges[j, lane] + at.hinge_step[j, lane], 0.0)
+                    slope += _last_hinge(at, j, lane)
                     prices[j] = prices[j - 1] + slope
-            unsolved += math.isnan(prices[0])
+                length = curves.length_scale[chosen[lane]]
+                is_done[lane] = (
+                    _held_up(at, lane, length, nugget) < KURTOSIS_TOLERANCE * slope + 1e-12
+                )
+            unsolved += not is_done[lane]
         if not unsolved:
             return
         _correct_and_move(system, at)
