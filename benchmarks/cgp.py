@@ -39,7 +39,7 @@ def described(quotes: pd.DataFrame, source: str) -> str:
 
 
 def run() -> list[Measurement]:
-    # Its tight tolerances would cost it a tenth more time, so it runs at CVXOPT's own.
+    # Its tight tolerances would cost it a third more time, so it runs at CVXOPT's own.
     reference.CVXOPT_OPTIONS = {"show_progress": False}
     files = {name: real_chains(name) for name in REAL_FILES}
     measured = []

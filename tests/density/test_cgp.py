@@ -51,7 +51,7 @@ def test_the_slopes_give_each_tail_whatever_the_other_side_says():
     _, [pdf] = estimator.density_from_slopes(calls[None], put(1)[None], np.ones(1), np.full(1, 0.1))
     cdf = 0.01 * (np.cumsum(pdf) - pdf / 2)
     assert cdf[:85] == pytest.approx(norm.cdf(x[:85], 1, 0.1), abs=5e-4)
-    assert cdf[116:] == pytest.approx(norm.cdf(x[116:], 1.02, 0.1), abs=5e-4)
+    assert cdf[116:201] == pytest.approx(norm.cdf(x[116:], 1.02, 0.1), abs=5e-4)
     assert cdf[100] == pytest.approx((0.5 + norm.cdf(-0.2)) / 2, abs=5e-4)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from optrisk.papers.claims import Claim, Results
 from optrisk.papers.replicated import CLAIMS, PAPERS
-from optrisk.papers.verdict import FAILS, UNJUDGED, Judgement, judge
+from optrisk.papers.verdict import UNJUDGED, Judgement, judge
 from optrisk.report.files import DESCRIPTION
 from optrisk.report.printed import printed_table, read_numbers
 

@@ -12,7 +12,7 @@ from optrisk.density.methods.cgp.model import PAYOFF_AMPLITUDE, Curves, Model, S
 # The likelihood has several peaks, so the search starts from the best of these.
 STARTS = list(itertools.product([0.01, 0.03, 0.1, 0.3], [1e-3, 1e-2, 1e-1]))
 # At CVXOPT's usual gaps, the CDF of a chain with stale quotes can still be 1e-3 off.
-CVXOPT_OPTIONS = {"reltol": 1e-9, "abstol": 1e-9, "show_progress": False}
+CVXOPT_OPTIONS = {"reltol": 1e-9, "abstol": 1e-9, "refinement": 2, "show_progress": False}
 
 
 def fit_sides(sides: Sides, model: Model) -> Curves:
