@@ -8,7 +8,7 @@ from optrisk.density import fit_densities
 from optrisk.density.methods.joint import gaussian
 from optrisk.density.methods.joint.basis import SIZE, padded
 from optrisk.density.methods.joint.elementary import exponentiate, take_logs
-from optrisk.density.methods.joint.first_run import signatures
+from optrisk.density.methods.joint.first_run import compile_search, signatures
 from optrisk.density.methods.joint.mass import SIZE_WITH_MASS
 from optrisk.density.methods.joint.prior import MIXTURE
 
@@ -53,5 +53,6 @@ def test_what_is_compiled_ahead_is_what_a_fit_calls(request):
     quotes = pd.read_csv(request.config.rootpath / "docs/examples/quotes.csv")
     later = str((pd.Timestamp(quotes["expiry"][0]) + pd.Timedelta(days=1)).date())
     fit_densities(pd.concat([quotes, quotes.assign(expiry=later)]))
+    compile_search()
     for kernel, signature in signatures().items():
         assert kernel.signatures == [signature]

@@ -24,7 +24,7 @@ __all__ = ["fit", "prepare"]
 
 def fit(chains: Chains, *, tail_level: float, separate: bool, ahead: Ahead) -> Fits:
     """Fit each day's chains. The bands for `var` and `es` are those at `tail_level`."""
-    get_ready()
+    get_ready(will_pool=not separate and len(chains) > 1)
     results: list[Result] = []
     days = np.arange(len(chains) + 1) if separate else chains.day_starts
     underlyings, dates = chains.underlying, chains.date

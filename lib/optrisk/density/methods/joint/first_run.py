@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numba import typeof, types
+from numba.core.compiler_lock import global_compiler_lock
 
 from optrisk.density.implied_metrics import implied_metrics
 from optrisk.density.methods.joint.chain import average, fit_alone, likelihood_at
@@ -29,11 +30,12 @@ def prepare() -> None:
         _helper()
 
 
-def get_ready() -> None:
+def get_ready(will_pool: bool) -> None:
     """Wait for the search, and meanwhile compile what follows it."""
     with _LOCK:
         if (helper := _helper()) and helper.returncode is None:
-            for kernel in (average, risk_metrics, implied_metrics, likelihood_at, refit):
+            pooling = (likelihood_at, refit) if will_pool else ()
+            for kernel in (average, risk_metrics, implied_metrics, *pooling):
                 if helper.poll() is None:
                     _compile(kernel)
             second_process.finish(helper)
@@ -46,6 +48,10 @@ def _helper() -> subprocess.Popen | None:
 
 
 def compile_search() -> None:
+    """The solver comes first. By then the other process has the premia, for the market's sake."""
+    solver: Any = refit
+    with global_compiler_lock:  # As for a call from a kernel, which needs no machine code.
+        solver.get_call_template(signatures()[refit], {})
     _compile(fit_alone)
 
 
