@@ -8,6 +8,7 @@ import pandas as pd
 
 from optrisk.arrays import Floats
 from optrisk.errors import InputError, InsufficientData
+from optrisk.factors.absence import refuse_unmeasured_factors
 from optrisk.factors.bootstrap import (
     BootstrapTest,
     Plan,
@@ -61,7 +62,9 @@ def fit_ipca(
     search = Search(tolerance, max_iterations, starts)
     reduced = as_reduced(panel, returns, time, characteristics, weights)
     sample = choose_sample(reduced, factors, intercept, observable)
-    return IpcaFit.from_gamma(sample, estimate(Problem(sample, search)), search)
+    gamma = estimate(Problem(sample, search))
+    refuse_unmeasured_factors(sample, gamma)
+    return IpcaFit.from_gamma(sample, gamma, search)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

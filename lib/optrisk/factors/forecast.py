@@ -8,6 +8,7 @@ import pandas as pd
 
 from optrisk.arrays import Floats
 from optrisk.errors import InputError, InsufficientData, OptriskError
+from optrisk.factors.absence import refuse_short_histories, refuse_unmeasured_factors
 from optrisk.factors.fit import IpcaFit
 from optrisk.factors.panel import ReducedPanel, as_reduced, listing
 from optrisk.factors.performance import Performance
@@ -49,12 +50,14 @@ def forecast_ipca(
             f"Forecasts need a first window of at least {sample.columns + 1} periods and a period "
             f"after it; the window has {first} of the panel's {len(sample.positions)}."
         )
+    refuse_short_histories(sample.between(0, first))
     gammas: list[Floats] = []
     series, expected = [], []
     for end in range(first, len(sample.positions)):
         window = sample.between(0, end)
         try:
             gamma = estimate(Problem(window, search))
+            refuse_unmeasured_factors(sample.between(0, end + 1), gamma)
         except OptriskError as error:
             period = listing(sample.periods[end : end + 1])
             raise type(error)(f"In the window before {period}: {error}") from None
