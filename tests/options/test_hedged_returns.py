@@ -4,8 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from optrisk.cli.returns import command
 from optrisk.errors import InputError
+from optrisk.io.storage import write_parquet
+from optrisk.market import read_quotes
+from optrisk.market.tables import SCHEMAS, to_arrow
 from optrisk.options import count_returns, hedged_returns
+from optrisk.workflow.stock_returns import stock_returns
 from support import index_options
 from support.stock_options import (
     AMOUNT,
@@ -264,3 +269,35 @@ def test_underlyings_that_give_nothing_do_not_stop_the_others():
     returns = monthly(pd.concat([QUOTES, *odd]))
     assert set(returns["underlying"]) == {"ACME", "OTHER", "NORATE"}
     assert set(returns["underlying"][returns["ret"].notna()]) == {"ACME"}
+
+
+@pytest.mark.parametrize("cause", ["unadjusted closes", "The quotes"])
+def test_a_refused_stock_is_left_out_and_named(cause, tmp_path):
+    files = [tmp_path / f"{name}.parquet" for name in ("quotes", "more", "prices")]
+    is_adjusted = cause == "unadjusted closes"
+    pd.concat([QUOTES, OTHER]).to_parquet(files[0])
+    QUOTES.assign(ask=QUOTES["ask"] + (0 if is_adjusted else 0.01)).to_parquet(files[1])
+    prices_of(CLOSES / (2 if is_adjusted else 1)).to_parquet(files[2], index=False)
+
+    returns = monthly(files[:2], prices=files[2])
+    pd.testing.assert_frame_equal(returns, monthly(OTHER))
+    (note,) = [note for note in returns.attrs["optrisk_notes"] if "Left out ACME: " in note]
+    assert cause in note
+    with pytest.raises(InputError, match=f"No option has a return. Left out ACME: .*{cause}"):
+        monthly(files[:2], prices=files[2], select={"underlying": ["ACME"]})
+
+
+def test_the_command_and_the_study_go_on_without_a_refused_stock(tmp_path, capsys):
+    files = [tmp_path / f"{name}.parquet" for name in ("quotes", "prices", "dividends")]
+    write_parquet(to_arrow(read_quotes(pd.concat([QUOTES, OTHER])), SCHEMAS["quotes"]), files[0])
+    write_parquet(prices_of(CLOSES / 2), files[1])
+    write_parquet(SCHEMAS["dividends"].empty_table(), files[2])
+
+    command(files[:1], tmp_path / "out", "monthly", prices=files[1], jobs=1)
+    assert "Left out ACME: ACME's closes" in capsys.readouterr().out
+    assert set(pd.read_parquet(tmp_path / "out/returns.parquet")["underlying"]) == {"OTHER"}
+
+    settings = {"years": [2011], "index": None, "futures": False, "max_strike_gap": 0.2, "jobs": 1}
+    returns, remarks = stock_returns(*([file] for file in files), **settings)
+    assert set(returns["underlying"]) == {"OTHER"}
+    assert any(remark.startswith("Left out ACME: ACME's closes") for remark in remarks)

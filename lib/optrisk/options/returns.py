@@ -33,6 +33,18 @@ class NothingBought(InputError):
     """No quote meets the strategy's terms."""
 
 
+class NothingLeft(InputError):
+    """The only underlyings that might have returns were refused."""
+
+    def __init__(self, refusals: list[str]) -> None:
+        super().__init__(refusals)
+        self.refusals = refusals
+
+    def __str__(self) -> str:
+        more = f" Left out {len(self.refusals) - 3:,} more." * (len(self.refusals) > 3)
+        return " ".join(["No option has a return.", *self.refusals[:3]]) + more
+
+
 def hedged_returns(
     quotes: QuoteSource,
     frequency: Frequency = "daily",
@@ -59,7 +71,8 @@ def hedged_returns(
 
     There is a row for every purchase, whatever happens later. `ret` is missing where `defect` or
     `closed_at` says why. docs/hedged-returns.md describes the columns, and
-    `attrs["optrisk_notes"]` says what was assumed or inferred.
+    `attrs["optrisk_notes"]` says what was assumed or inferred, and names each underlying that was
+    left out, with the reason.
 
     Args:
         quotes: A frame, a file or several files, in any order and any layout of docs/data.md.
@@ -156,7 +169,7 @@ def return_parts(
         raise InputError(f"The frequency is daily or monthly, not {frequency!r}.")
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs > 0):
         raise InputError(f"jobs is a number of threads, such as 4, not {jobs!r}.")
-    threads, bought = jobs or cpu_count(), 0
+    threads, bought, refusals = jobs or cpu_count(), 0, list[str]()
     with (
         shelved(quotes, given, notes, strategy.start - EARLIER, strategy.end + LATER) as shelf,
         ThreadPoolExecutor(threads) as pool,
@@ -165,21 +178,31 @@ def return_parts(
         rows_of = _tables_by_underlying(tables, shelf.names, given) if names else {}
         others_pay = any(len(rows["dividends"]) for rows in rows_of.values())
 
-        def hold(name: str, own: pd.DataFrame) -> tuple[pd.DataFrame, Holdings]:
+        def hold(name: str, own: Notes) -> pd.DataFrame:
             underlying = Asset(name, name in INDICES, others_pay=others_pay, **rows_of[name])
-            holdings = Holdings(own, underlying, strategy, shelf.last_day)
-            return holdings.returns(frequency), holdings
+            holdings = Holdings(shelf.quotes(name, own), underlying, strategy, shelf.last_day)
+            returns = holdings.returns(frequency)
+            holdings.report(own)
+            return returns
 
-        waiting, running = deque(names), deque[Future]()
+        waiting, running = deque(names), deque[tuple[str, Notes, Future]]()
         while waiting or running:
             while waiting and len(running) <= threads:
-                name = waiting.popleft()
-                running.append(pool.submit(hold, name, shelf.quotes(name, notes)))
-            returns, holdings = running.popleft().result()
-            holdings.report(notes)
+                name, own = waiting.popleft(), Notes()
+                running.append((name, own, pool.submit(hold, name, own)))
+            name, own, future = running.popleft()
+            try:
+                returns = future.result()
+            except InputError as error:
+                refusals.append(f"Left out {name}: {error}")
+                notes.say(refusals[-1])
+                continue
+            notes.add(own)
             bought += len(returns)
             if len(returns):
                 yield returns
+    if refusals and not bought:
+        raise NothingLeft(refusals)
     if not bought:
         raise NothingBought(
             "No option is bought. Check start, end, moneyness, days and standard. Monthly returns "

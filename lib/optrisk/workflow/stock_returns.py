@@ -13,7 +13,7 @@ from optrisk.errors import InputError
 from optrisk.io.atomic import PathLike
 from optrisk.io.storage import read_parquet, write_tables
 from optrisk.market.reading.frames import NOTES
-from optrisk.options.returns import NothingBought, hedged_returns
+from optrisk.options.returns import NothingBought, NothingLeft, hedged_returns
 from optrisk.papers.stock_options.panels.contracts import nearest_the_money
 
 MAX_DAYS = 35  # No two monthly expiries are further apart.
@@ -33,7 +33,8 @@ def stock_returns(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The options of `nearest_the_money`, and remarks on what was inferred or refused.
 
-    A refusal leaves no returns, but does not stop the study: its other exhibits need none.
+    A stock that is refused is left out. A refusal of the tables themselves leaves no returns, but
+    does not stop the study: its other exhibits need none.
     """
     if futures:
         return pd.DataFrame(), ["With files.futures, the underlyings are not stocks."]
@@ -60,6 +61,9 @@ def stock_returns(
                     jobs=jobs,
                 )
             except NothingBought:
+                continue
+            except NothingLeft as error:
+                remarks += error.refusals
                 continue
             except InputError as error:
                 return pd.DataFrame(), [str(error)]

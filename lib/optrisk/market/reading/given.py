@@ -103,6 +103,9 @@ class Notes:
         if number:
             self._counts[sentence] += int(number)
 
+    def add(self, other: "Notes") -> None:
+        self._counts.update(other._counts)
+
     def sentences(self) -> list[str]:
         return [
             sentence.replace("{}", f"{number:,}", 1) if number else sentence
