@@ -74,6 +74,10 @@ def test_deep_options_are_exercised_and_lose_neither_dividend_nor_interest():
     call = eve.loc[("C", 80)]
     assert call["closed_at"] == "early exercise"
     assert call["ret"] == pytest.approx((20 - call["price"]) / 100)
+    quotes.loc[deep & (quotes["date"] == days[1]["date"][0]), "bid"] = 20.01
+    sold = hedged_returns(quotes, dividends=table_of(dividends)).loc[returns["strike"] == 80]
+    sold = sold[(sold["type"] == "C") & (sold["date"] == days[1]["date"][0])].iloc[0]
+    assert sold["ret"] == pytest.approx((20.01 - sold["price"]) / 100)
     assert set(eve["closed_at"].loc["P"]) | {eve.loc[("C", 100), "closed_at"]} == {"a quote"}
 
     dates = pd.to_datetime(["2021-02-22", "2021-02-23", "2021-03-19"])

@@ -178,6 +178,22 @@ def test_prices_give_a_delistings_return_or_show_that_the_stock_lives():
     worth = CLOSES.where(DAYS < EVENT, 0.7 * CLOSES)[:EVENT]
     failed = one(monthly(quotes, prices=prices_of(CLOSES[:EVENT], ret=worth.pct_change())))
     assert failed.ret == pytest.approx(by_hand(worth[FORMED:]), abs=1e-7)
+    for ret in (CLOSES.pct_change(), np.nan):
+        prices = prices_of(CLOSES, ret=ret)[: EVENT + pd.Timedelta(days=1)].copy()
+        prices.loc[prices.index[-1], ["close", "ret"]] = np.nan, -0.3
+        assert one(monthly(quotes, prices=prices)).ret == pytest.approx(failed.ret, abs=1e-7)
+
+
+def test_returns_from_unadjusted_closes_do_not_hide_a_split():
+    closes = CLOSES.where(DAYS < EVENT, CLOSES / 2)
+    row = one(monthly(split(QUOTES, EVENT, 2), prices=prices_of(closes, ret=closes.pct_change())))
+    assert (row.ret, row.splits) == pytest.approx((by_hand(CLOSES[FORMED:MARCH]), 1), abs=1e-7)
+
+
+def test_a_row_lost_from_the_prices_is_no_dividend():
+    prices = prices_of(CLOSES, ret=CLOSES.pct_change()).drop(pd.Timestamp("2011-03-14"))
+    row = one(monthly(QUOTES, prices=prices))
+    assert (row.ret, row.dividends) == pytest.approx((by_hand(CLOSES[FORMED:MARCH]), 0), abs=1e-7)
 
 
 def test_a_gap_is_hedged_across_and_never_passes_for_one_day():

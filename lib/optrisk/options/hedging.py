@@ -61,6 +61,7 @@ class Book:
         self._carry_volatilities(chains, schedule)
         self.price = np.where(self.closes, self.payoff, self.price)
         self.exercised = self._exercise(bid)
+        self.proceeds = np.fmax(self.payoff, bid)  # Of an exercise, or of a sale that beats it.
         self.pnl = self._hedge()
 
     def cells(self, contract: Ints, day: Ints) -> Ints:
@@ -106,15 +107,16 @@ class Book:
         self._is_past_holding[gaps] |= carried.exercised & self.imputed[gaps]
 
     def _exercise(self, bid: Floats) -> np.ndarray:
-        """The cells on which holding is worth less than exercise, and no bid is higher.
+        """The cells on which holding is worth less than exercise.
 
         A call is exercised only for what its hedge pays: a steady yield, or tomorrow's dividend.
+        A higher bid is a reason to hold on, unless the dividend would then be lost.
         """
         days = self._days
         is_open = self._held & self._american & (self.payoff > 0)
-        is_open &= self.imputed | (bid <= self.payoff * (1 + 1e-9))
         is_yielding = days["dividend_yield"].to_numpy()[self.day] > 0
         exercised = is_open & self._is_past_holding & (~self.is_call | is_yielding)
+        exercised &= self.imputed | (bid <= self.payoff * (1 + 1e-9))
 
         coming = np.append((days["dividend"] * days["factor"]).to_numpy()[1:], 0.0)[self.day]
         eves = np.flatnonzero(is_open & self.is_call & (coming > 0))

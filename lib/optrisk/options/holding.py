@@ -247,7 +247,7 @@ class Holdings:
         is_cut = chains["is_cut"].to_numpy()[chain]
         ways = [is_exercised, book.settled[stop], book.closes[stop], is_cut, book.imputed[stop]]
         closed = np.select(ways, [4, 2, 3, 5, 1], 0)
-        profit = totals(book.pnl, start, stop) + is_exercised * (book.payoff - book.price)[stop]
+        profit = totals(book.pnl, start, stop) + is_exercised * (book.proceeds - book.price)[stop]
         spreads = book.half_spread[start] + np.where(is_sold, book.half_spread[stop], 0.0)
         sessions = calendar.trading_days(calendar.FIRST_DAY, calendar.LAST_DAY)
         session: Ints = sessions.searchsorted(days.index, "right")

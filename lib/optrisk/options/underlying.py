@@ -9,7 +9,7 @@ import pandas as pd
 from optrisk.errors import InputError
 from optrisk.market import calendar
 from optrisk.market.dividends import expected_dividends
-from optrisk.market.files.stocks import with_returns
+from optrisk.market.files.stocks import priced_days, with_returns
 from optrisk.market.tables import DAYS_PER_YEAR
 from optrisk.options.implied_dividends import implied_dividends
 from optrisk.options.splits import JUMP, is_restruck, split_ratio
@@ -32,7 +32,7 @@ class Asset:
     others_pay: bool = False  # The dividends table has rows, if not of this underlying.
 
     def __post_init__(self) -> None:
-        prices = self.prices.dropna(subset="close").dropna(axis=1, how="all")
+        prices = priced_days(self.prices.assign(underlying=self.name)).dropna(axis=1, how="all")
         if self.is_index or not {"ret", "adj_close", "split_factor"} & set(prices):
             prices = self.prices.dropna(subset="close").assign(ret=np.nan, split_factor=np.nan)
         else:
@@ -110,13 +110,16 @@ class Asset:
                 **chains[["series", "spot"]].iloc[rows["chain"]].set_axis(rows.index)
             )
 
-        is_open = np.isnan(ratio) & (np.abs(np.log(move)) > np.log(JUMP))
+        # A table that shows no split may hold returns from unadjusted closes, so the strikes judge.
+        is_denied = ratio == 1
+        is_open = (np.isnan(ratio) | is_denied) & (np.abs(np.log(move)) > np.log(JUMP))
         ratio[np.isnan(ratio) & ~is_open] = 1.0
         for day in np.flatnonzero(is_open):
             before, after = quoted[quoted < day], quoted[quoted >= day]
             if len(before) and len(after):
                 years = (days.index[day] - days.index[day - 1]).days / DAYS_PER_YEAR
                 ratio[day] = split_ratio(of_day(before[-1]), of_day(after[0]), move[day], years)
+        ratio[is_denied & np.isnan(ratio)] = 1.0
         lost, factor = np.isnan(ratio), np.nancumprod(ratio)
         for old, new in pairwise(quoted):
             strikes = (strike[firsts[day] : stops[day]] for day in (old, new))
@@ -129,7 +132,9 @@ class Asset:
     ) -> None:
         paid = self.dividends.set_index("ex_date")["amount"]
         if paid.empty:
-            paid = self._payments().iloc[:-1]  # The last return may hold a delisting's.
+            # A return after a lost row may be that of one day, and the last may hold a delisting's.
+            place = days.index.union(self.prices.index).get_indexer(self.prices.index)
+            paid = self._payments().mask(np.diff(place, prepend=0) > 1).iloc[:-1]
             share = paid / self.prices["close"].iloc[:-1]
             # Rounding errs as far upwards as downwards, and no dividend is negative.
             paid = paid[share > max(LEAST_PAYMENT, -ROUNDING_ROOM * share.quantile(0.02))]

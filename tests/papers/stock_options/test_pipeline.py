@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.studies.stock_options import findings, study
+from benchmarks.studies.stock_options import SORT, findings, study
 from optrisk.io.storage import read_parquet
 from optrisk.market.tables import write_table
 from optrisk.papers.stock_options.measures import labels_of
@@ -35,8 +35,10 @@ def test_a_planted_mispricing_is_found_out_of_sample(mispriced):
 
 
 def test_none_is_found_in_a_fair_market(tmp_path):
-    found = findings(study(tmp_path, size=0.0, **SMALL))
-    assert all(t < 2 for name, t in found.items() if name.startswith("t: "))  # No sort gains.
+    fair = study(tmp_path, size=0.0, **SMALL)
+    found, sorts = findings(fair), fair.exhibit("stock_options/portfolios")
+    p = sorts.loc[(sorts["panel"] == SORT) & (sorts["statistic"] == "p"), "Before costs: Mean"]
+    assert len(p) == 4 and p.min() > 0.05 / 4  # No sort gains or loses, by Bonferroni's bound.
     assert abs(found["t: Skewness alone"]) < 2
     assert found["Predictive R², %"] < 0
 

@@ -48,7 +48,7 @@ def write_year(
         return
     rows = read_parts(parts)
     if name == "prices":
-        rows = with_returns(unique_rows(rows.dropna(subset="close"), KEYS[name], origin), dividends)
+        rows = with_returns(unique_rows(priced_days(rows), KEYS[name], origin), dividends)
         rows = rows[rows["date"].dt.year == year].sort_values(["date", "underlying"])
     else:
         if name == "members":
@@ -57,6 +57,22 @@ def write_year(
             rows = sectors_in(rows, year)
         rows = unique_rows(rows[SCHEMAS[name].names], KEYS[name], origin)
     write_table(name, rows, path)
+
+
+def priced_days(prices: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a close. A stock's later returns, such as a delisting's, go into its last."""
+    prices = prices.sort_values(KEYS["prices"], kind="stable", ignore_index=True)
+    priced = prices.dropna(subset="close").copy()
+    if "ret" in prices and len(priced) < len(prices):
+        last = priced.drop_duplicates("underlying", keep="last")
+        ends = last.set_index("underlying")["date"].reindex(prices["underlying"]).to_numpy()
+        later = prices[prices["date"] > ends].drop_duplicates(KEYS["prices"])
+        growth = (1 + later["ret"]).groupby(later["underlying"]).prod(min_count=1).dropna()
+        last = last[last["underlying"].isin(growth.index)]
+        move = priced["close"] / priced.groupby("underlying")["close"].shift()
+        own = (1 + last["ret"]).fillna(move)
+        priced.loc[last.index, "ret"] = own * growth[last["underlying"]].to_numpy() - 1
+    return priced
 
 
 def with_returns(prices: pd.DataFrame, dividends: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -140,4 +156,6 @@ def _size(factor: pd.Series) -> pd.Series:
 def _refuse(prices: pd.DataFrame, problem: str) -> None:
     if len(prices):
         row = prices.iloc[0]
-        raise InputError(f"files.prices, {row['underlying']} on {row['date']:%Y-%m-%d}: {problem}.")
+        raise InputError(
+            f"The prices table, {row['underlying']} on {row['date']:%Y-%m-%d}: {problem}."
+        )
