@@ -109,7 +109,13 @@ def command(
         else:
             stored = (pa.Table.from_pandas(part, preserve_index=False) for part in parts())
             first = next(stored)
-            write_tables(chain([first], stored), first.schema, new / "returns.parquet")
+            write_tables(
+                chain([first], stored),
+                first.schema,
+                new / "returns.parquet",
+                use_dictionary=["underlying", "type", "settlement", "defect", "closed_at"],
+                write_statistics=["underlying", "date"],
+            )
         total = sum(counts[1:], counts[0])
         write_csv(total.reset_index(), new / "counts.csv")
     lines = [f"{count:>11,}  {event}" for event, count in total.items() if count]

@@ -41,7 +41,7 @@ def parquet_writer(path: PathLike, schema: pa.Schema, **tuning: Any) -> Iterator
         }
     with (
         atomic(path) as partial,
-        pq.ParquetWriter(partial, stamped, **options, **tuning) as writer,
+        pq.ParquetWriter(partial, stamped, **options | tuning) as writer,
     ):
         yield writer
 
@@ -101,7 +101,9 @@ def without_apostrophes(cells: pd.Series) -> pd.Series:
     return cells.replace({cell: cell[1:] for cell in marked if re.match(_FORMULA, cell[1:])})
 
 
-def write_tables(tables: Iterable[pa.Table], schema: pa.Schema, path: PathLike) -> None:
+def write_tables(
+    tables: Iterable[pa.Table], schema: pa.Schema, path: PathLike, **tuning: Any
+) -> None:
     """Stack `tables`, holding one at a time. Columns that `schema` lacks follow its own."""
 
     def widened() -> Iterator[pa.Table]:
@@ -115,7 +117,7 @@ def write_tables(tables: Iterable[pa.Table], schema: pa.Schema, path: PathLike) 
         parts: list[Path] = []
         for columns, same in itertools.groupby(widened(), lambda table: table.schema):
             parts.append(whole.with_suffix(f".{len(parts)}"))
-            with parquet_writer(parts[-1], columns) as writer:
+            with parquet_writer(parts[-1], columns, **tuning) as writer:
                 for table in same:
                     writer.write_table(table)
         if len(parts) > 1:  # A Parquet file cannot gain a column once it is begun.

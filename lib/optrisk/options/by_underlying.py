@@ -17,7 +17,8 @@ from optrisk.market.reading.given import Given, Notes
 from optrisk.market.reading.quotes import ordered_and_unique, quote_pieces, refuse_shared_spot
 from optrisk.market.tables import SCHEMAS, to_arrow
 
-SCHEMA = pa.schema([field for field in SCHEMAS["quotes"] if field.name != "contract_id"])
+UNSTORED = ("contract_id", "underlying")
+SCHEMA = pa.schema([field for field in SCHEMAS["quotes"] if field.name not in UNSTORED])
 LABELS = [field.name for field in SCHEMA if field.type == pa.string()]
 
 
@@ -48,8 +49,9 @@ class QuoteShelf:
         with pa.OSFile(self._path) as source:
             file = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False))
             table = pa.Table.from_batches([file.get_batch(i) for i in self._batches[name]])
-        quotes = table.to_pandas(use_threads=False).assign(underlying=name)
-        quotes = quotes.astype(dict.fromkeys(LABELS, "category"))
+        quotes = table.to_pandas(use_threads=False).astype(dict.fromkeys(LABELS, "category"))
+        names = pd.Categorical.from_codes(np.zeros(len(quotes), np.int8), pd.Index([name]))
+        quotes.insert(0, "underlying", names)
         return ordered_and_unique(quotes, "The quotes", notes)
 
 
@@ -58,9 +60,14 @@ def shelved(
     source: QuoteSource, given: Given, notes: Notes, first: pd.Timestamp, last: pd.Timestamp
 ) -> Iterator[QuoteShelf]:
     """The quotes of `source` from `first` to `last`, through the reader."""
-    pieces = (rows[rows["date"].between(first, last)] for rows in _pieces(source, given, notes))
+    pieces = (_between(rows, first, last) for rows in _pieces(source, given, notes))
     with tempfile.TemporaryDirectory(prefix="optrisk-") as folder:
         yield QuoteShelf(Path(folder, "quotes.arrow"), pieces)
+
+
+def _between(rows: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+    kept = rows["date"].between(first, last)
+    return rows if kept.all() else rows[kept]
 
 
 def _pieces(source: QuoteSource, given: Given, notes: Notes) -> Iterator[pd.DataFrame]:

@@ -92,7 +92,9 @@ def with_smile(quotes: pd.DataFrame, pricer: Pricer) -> pd.DataFrame:
     vol = pricer.black_vols(chain, strike, is_call, 0.5 * (bid + ask))
     is_out = is_call == (strike > pricer.forward[chain])
     smile = _smiles(starts, strike, vol, is_out & (bid > 0) & (bid <= ask) & (vol > 0))
-    has_vol = quotes["implied_vol"].notna().groupby(quotes["date"]).transform("any")
+    has_vol = quotes["implied_vol"].notna()
+    if has_vol.any():
+        has_vol = has_vol.groupby(quotes["date"]).transform("any")
     return quotes.select_dtypes(float).assign(
         chain=chain, is_call=is_call, black_vol=vol, smile_vol=smile, vendors_day=has_vol
     )

@@ -65,6 +65,13 @@ def _forwards(
     return parity_forwards(*arguments)[0]
 
 
+def _row_medians(values: Floats) -> Floats:
+    """Without the missing values. NumPy's own goes through masked arrays, which are slow."""
+    rising, rows = np.sort(values, axis=1), np.arange(len(values))
+    count = (~np.isnan(values)).sum(axis=1)
+    return (rising[rows, (count - 1) // 2] + rising[rows, count // 2]) / 2
+
+
 def _drops(chains: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
     """By day, how far the dividends to come fall: in one `step`, over a few days (`sudden`), and
     between `LONG` medians (`drop`), whose `variance` is in units of one day's. `level` is where
@@ -83,16 +90,18 @@ def _drops(chains: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
     padded = np.pad(value, [(LONG, LONG), (0, 0)], constant_values=np.nan)
     before = padded[day[:, None] + LONG - 1 - np.arange(LONG), series[:, None]]
     after = padded[day[:, None] + LONG + np.arange(LONG), series[:, None]]
-    level = np.nanmedian(before, axis=1)
+    level = _row_medians(before)
     each = {
         "step": before[:, 0] - after[:, 0],
         "sudden": np.nanmean(before[:, :SHORT], axis=1) - np.nanmean(after[:, :SHORT], axis=1),
-        "drop": level - np.nanmedian(after, axis=1),
+        "drop": level - _row_medians(after),
         "variance": 1 / np.isfinite(before).sum(axis=1) + 1 / np.isfinite(after).sum(axis=1),
         "level": level,
     }
-    by_day = pd.DataFrame(each).groupby(day)
-    found = by_day.median().assign(level=by_day["level"].max()).reindex(range(len(dates)))
-
-    found[["step", "sudden", "drop", "level"]] /= factor[:, None]
-    return found.set_axis(dates)
+    found = {}
+    for name, values in each.items():
+        by_day = np.full(value.shape, np.nan)
+        by_day[day, series] = values
+        pooled = np.fmax.reduce(by_day, axis=1) if name == "level" else _row_medians(by_day)
+        found[name] = pooled if name == "variance" else pooled / factor
+    return pd.DataFrame(found, dates)

@@ -48,6 +48,9 @@ def split_ratio(before: pd.DataFrame, after: pd.DataFrame, move: float, years: f
 
 def is_restruck(before: Floats, after: Floats) -> bool:
     """Whether new strikes replace all the old in their range, as after a special dividend."""
+    some = before[len(before) // 4]  # On most days, any one strike settles it.
+    if after.min() < some < after.max() and (after == some).any():
+        return False
     inside = np.unique(before[(after.min() < before) & (before < after.max())])
     return len(inside) >= 3 and not is_among(inside, after).any()
 

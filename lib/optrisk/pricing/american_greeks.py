@@ -17,6 +17,7 @@ from optrisk.pricing.black import black_price, implied_total_vol, norm_cdf, norm
 VOL, PREMIUM, DELTA, GAMMA, EXERCISED = range(5)
 LEAST_YIELD = -0.02  # Below it, a forward's excess is put down to a stale spot.
 NEGLIGIBLE = 2e-4  # A premium under this share of the stock's deviation moves no delta.
+CLEARANCE = 1000.0  # In the money, it must also be so many times less than the time value.
 LEAST_TIME_VALUE = 1e-5  # Of the stock. With less, any low volatility fits the price.
 MOST_NODES = 130
 
@@ -59,24 +60,31 @@ def _add_exercise(
     price: float,
     strike: float,
     is_call: bool,
-    terms: tuple[float, float, float, float, float],
+    terms: tuple[float, float, float, float, float, float],
     steps: Floats,
     value: Floats,
     growth: Floats,
 ) -> None:
     """Fill one option's row, whose `VOL` is the total volatility to start from.
 
-    `terms` are the stock less its dividends, their value, forward, discount, and the most that
-    exercise can gain. With a `price`, secant steps within a bracket find its volatility.
+    `terms` are the stock less its dividends, their value, forward, discount, the most that
+    exercise can gain, and how far into the money it starts to gain, in logs. With a `price`, secant
+    steps within a bracket find its volatility.
     """
-    stock, escrow, forward, discount, most = terms
+    stock, escrow, forward, discount, most, depth = terms
     sign, vol = 1.0 if is_call else -1.0, found[VOL]
     exercise, least = sign * (stock + escrow - strike), 1e-9 * stock
-    low, high = 0.0, implied_total_vol(price / discount, forward, strike, is_call)
+    low, high = 0.0, vol
     previous_vol = previous = math.nan
     for attempt in range(20):
         d1 = math.log(forward / strike) / vol + 0.5 * vol
-        if 2 * most * norm_cdf(sign * d1 + vol) < NEGLIGIBLE * vol * stock and exercise < 0:
+        european = discount * black_price(forward, strike, vol, is_call)
+        if attempt == 0 and not abs(european - price) < 1e-10 * price:
+            high = implied_total_vol(price / discount, forward, strike, is_call)
+        bound = 2 * most * norm_cdf(sign * d1 + vol - depth / vol)
+        floor = exercise + CLEARANCE * bound + LEAST_TIME_VALUE * stock
+        is_clear = exercise < 0 or (european > floor and not (price <= floor or high > 1.2 * vol))
+        if bound < NEGLIGIBLE * vol * stock and is_clear:
             found[VOL] = vol if math.isnan(price) else high
             return
         american = _american_value(stock, strike, sign, vol, steps, value, growth)
@@ -85,7 +93,7 @@ def _add_exercise(
             excess[node] -= exercise + sign * stock * (growth[node] - 1)
         first, second = _slopes(excess, growth, least)
         prepaid, is_exercised = discount * forward / stock, american - exercise <= least
-        found[PREMIUM] = american - discount * black_price(forward, strike, vol, is_call)
+        found[PREMIUM] = american - european
         found[DELTA] = sign + first / stock - sign * prepaid * norm_cdf(sign * d1)
         found[GAMMA] = (second / stock - prepaid * norm_pdf(d1) / vol) / stock
         if attempt == 0:
@@ -145,6 +153,8 @@ def exercise_terms(
         stock = forward * math.exp((paid - rate[c]) * life)
         escrow = dividends_value(times, amounts, 0.0, life, rate[c] - paid)
         payout, interest = stock * -math.expm1(-paid * life), 1 - discount
+        # Exercise gains only where the yield received exceeds the interest forgone, or the reverse.
+        depth = math.log(rate[c] / paid) if min(rate[c], paid) > 0 and escrow == 0 else 0.0
         nodes = _nodes(life, rate[c], paid, times)
         steps = _lattice_steps(nodes, life, rate[c], rate[c] - paid, times, amounts)
         value, growth = np.empty((2, nodes)), np.empty(nodes)
@@ -154,7 +164,8 @@ def exercise_terms(
             most += escrow * is_call[i]
             found[i, VOL] = vol[i] * root
             if most > 0 and vol[i] > 0:
-                terms = stock, escrow, forward, discount, most
+                start = max(depth if is_call[i] else -depth, 0.0)
+                terms = stock, escrow, forward, discount, most, start
                 _add_exercise(
                     found[i], price[i], strike[i], is_call[i], terms, steps, value, growth
                 )
