@@ -14,7 +14,7 @@ from optrisk.io.rows import Rows
 from optrisk.market.tables import DAYS_PER_YEAR
 from optrisk.options.parity import LEAST_YIELD, MOST_YIELD, premia_at_forward
 from optrisk.options.quote_arrays import dividends_due
-from optrisk.pricing.american import LATTICE_HALF_WIDTH, _lattice_size, dividends_value
+from optrisk.pricing.american import LATTICE_HALF_WIDTH, dividends_value, lattice_size
 from optrisk.pricing.black import black_prices, implied_total_vols
 from optrisk.pricing.greeks import Greeks, greeks
 
@@ -202,7 +202,7 @@ class Valuation:
             return premia_at_forward(forward, *contract, total, terms, *due)[0]
 
         # The lattice's error ripples from node to node, and cancels over a move of exactly one.
-        nodes = _lattice_size(self.years, self.rate, self.rate - carry, escrow > 0.0)
+        nodes = lattice_size(self.years, self.rate, self.rate - carry, escrow > 0.0)
         node = vol * math.sqrt(self.years) * 2 * LATTICE_HALF_WIDTH / nodes
         up, down, rise = stock * math.expm1(node), stock * math.expm1(-node), VOL_STEP * vol
         wait = min(TIME_STEP * self.years, 0.5 * self.times.min(initial=math.inf))

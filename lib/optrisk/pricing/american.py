@@ -70,7 +70,7 @@ def _exercise_once(value: Floats, growth: Floats, slope: float, level: float) ->
 
 
 @kernel
-def _lattice_size(years: float, rate: float, dividend_yield: float, has_dividends: bool) -> int:
+def lattice_size(years: float, rate: float, dividend_yield: float, has_dividends: bool) -> int:
     """Nodes across the lattice. Its error grows with the carry, so short options need fewer."""
     carry = years * max(abs(rate), abs(dividend_yield))
     if carry > 0.07:
@@ -79,7 +79,7 @@ def _lattice_size(years: float, rate: float, dividend_yield: float, has_dividend
 
 
 @kernel(fastmath=FAST)
-def _american_value(
+def american_value(
     stock: float,
     strike: float,
     sign: float,
@@ -88,7 +88,7 @@ def _american_value(
     value: Floats,
     growth: Floats,
 ) -> float:
-    """Roll one option back through the `steps` of `_lattice_steps`; `sign` is 1 for a call.
+    """Roll one option back through the `steps` of `lattice_steps`; `sign` is 1 for a call.
 
     The holder may also exercise between steps. Beside the boundary the value above exercise is a
     parabola whose curvature is set by the carry that exercise earns in one step. On this lattice
@@ -135,7 +135,7 @@ def _american_value(
 
 
 @kernel
-def _lattice_steps(
+def lattice_steps(
     nodes: int, years: float, rate: float, carry: float, dividend_times: Floats, amounts: Floats
 ) -> Floats:
     """A row per step: the chance of each move, discount, drift, dividends ahead, dividend paid.
@@ -186,8 +186,8 @@ def early_exercise_premia(
     stock = spot - escrow
     forward, discount = stock * math.exp(carry * years), math.exp(-rate * years)
     payout, interest = -math.expm1(-dividend_yield * years), 1 - discount
-    nodes = _lattice_size(years, rate, dividend_yield, escrow > 0.0)
-    steps = _lattice_steps(nodes, years, rate, carry, dividend_times, dividend_amounts)
+    nodes = lattice_size(years, rate, dividend_yield, escrow > 0.0)
+    steps = lattice_steps(nodes, years, rate, carry, dividend_times, dividend_amounts)
     value, growth = np.empty((2, nodes)), np.empty(nodes)
     for i in range(len(strikes)):
         # Exercise can gain no more than the income on what it delivers.
@@ -202,7 +202,7 @@ def early_exercise_premia(
             continue
         total_vol = max(vols[i] * math.sqrt(years), SMALLEST_TOTAL_VOL)
         sign = 1.0 if is_call[i] else -1.0
-        american = _american_value(stock, strikes[i], sign, total_vol, steps, value, growth)
+        american = american_value(stock, strikes[i], sign, total_vol, steps, value, growth)
         european = discount * black_price(forward, strikes[i], total_vol, is_call[i])
         premia[i] = min(max(american - european, 0.0), most)
     return premia

@@ -7,10 +7,10 @@ import numpy as np
 from optrisk.arrays import Bools, Floats, Ints
 from optrisk.numerics.compiled import kernel
 from optrisk.pricing.american import (
-    _american_value,
-    _lattice_size,
-    _lattice_steps,
+    american_value,
     dividends_value,
+    lattice_size,
+    lattice_steps,
 )
 from optrisk.pricing.black import black_price, implied_total_vol, norm_cdf, norm_pdf
 
@@ -25,7 +25,7 @@ MOST_NODES = 130
 @kernel
 def _nodes(years: float, rate: float, dividend_yield: float, dividend_times: Floats) -> int:
     """An ex-date bends a call's value within the little variance before it, which needs nodes."""
-    nodes = _lattice_size(years, rate, dividend_yield, len(dividend_times) > 0)
+    nodes = lattice_size(years, rate, dividend_yield, len(dividend_times) > 0)
     if len(dividend_times):
         nodes = max(nodes, min(2 + 16 * int(math.sqrt(years / dividend_times[0])), MOST_NODES))
     return nodes
@@ -87,7 +87,7 @@ def _add_exercise(
         if bound < NEGLIGIBLE * vol * stock and is_clear:
             found[VOL] = vol if math.isnan(price) else high
             return
-        american = _american_value(stock, strike, sign, vol, steps, value, growth)
+        american = american_value(stock, strike, sign, vol, steps, value, growth)
         excess = value[len(steps) % 2]
         for node in range(len(growth) // 2 - 2, len(growth) // 2 + 3):
             excess[node] -= exercise + sign * stock * (growth[node] - 1)
@@ -156,7 +156,7 @@ def exercise_terms(
         # Exercise gains only where the yield received exceeds the interest forgone, or the reverse.
         depth = math.log(rate[c] / paid) if min(rate[c], paid) > 0 and escrow == 0 else 0.0
         nodes = _nodes(life, rate[c], paid, times)
-        steps = _lattice_steps(nodes, life, rate[c], rate[c] - paid, times, amounts)
+        steps = lattice_steps(nodes, life, rate[c], rate[c] - paid, times, amounts)
         value, growth = np.empty((2, nodes)), np.empty(nodes)
         for i in range(starts[run], starts[run + 1]):
             gain = payout - strike[i] * interest if is_call[i] else strike[i] * interest - payout
