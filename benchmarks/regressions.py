@@ -1,12 +1,11 @@
 """The density paper's regressions and GARCH fits at its size: 554 stocks, 300,000 stock-weeks.
 
 Each job runs in a process of its own, two at a time, as in the workflow. Its seconds are processor
-time; the total is wall time, with start-up and the making of the inputs.
+time.
 """
 
 import resource
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -77,9 +76,9 @@ def prices() -> pd.DataFrame:
     return pd.concat([stocks, index], ignore_index=True).assign(close=50.0, shares=1e8)
 
 
-def garch(half: int) -> Work:
+def garch() -> Work:
     wanted, daily = weekly()[KEYS], prices()
-    wanted = wanted[pd.factorize(wanted["underlying"])[0] % 2 == half]
+    wanted = wanted[pd.factorize(wanted["underlying"])[0] % 10 == 0]
     return lambda: stock_tails(daily, wanted)
 
 
@@ -133,9 +132,8 @@ def earnings() -> Work:
 
 
 JOBS: dict[str, Callable[[], Work]] = {
-    "GJR-GARCH, first half": partial(garch, 0),
-    "GJR-GARCH, second half": partial(garch, 1),
     "Tables 2-4": stock_quantiles,
+    "GJR-GARCH, for a tenth of the stocks": garch,
     "Table 5": r1,
     "Tables 9-17 and 19-21": monthly_tables,
     "Controls and crash measures": market_models,
@@ -186,13 +184,6 @@ def beside_peers() -> list[Measurement]:
 
 
 def run() -> list[Measurement]:
-    start = time.perf_counter()
     with ProcessPoolExecutor(2, max_tasks_per_child=1) as pool:
         jobs = list(pool.map(measure_job, JOBS))
-    total = Measurement(
-        "All of these, on two cores",
-        SIZE,
-        time.perf_counter() - start,
-        peak_gb=max(job.peak_gb for job in jobs),
-    )
-    return [*jobs, total, *beside_peers()]
+    return [*jobs, *beside_peers()]

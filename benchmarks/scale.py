@@ -1,7 +1,7 @@
 """A simulated year at the paper's size, every day and expiry, through `cgp`; and a tenth of it."""
 
 import tempfile
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -28,12 +28,22 @@ def settings_of(stocks: int) -> dict:
     }
 
 
-def _year(stocks: int) -> Iterator[Measurement]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "config.yaml").write_text(yaml.safe_dump(settings_of(stocks)))
-        for stage, target in STEPS.items():
-            seconds, peak = run_optrisk(folder, "run", "-j2", target)
-            rows = pq.read_metadata(folder / target).num_rows
-            size = f"{stocks} stocks: {rows:,} {'chains' if 'rnd' in target else 'quotes'} written"
-            yield Measurement(stage, size, seconds, interface="Snakemake", peak_gb=peak)
+@cache
+def simulated_year(stocks: int) -> tuple[tempfile.TemporaryDirectory, Measurement]:
+    """A study's folder that holds the quotes, which other benchmarks share; and their making."""
+    kept = tempfile.TemporaryDirectory()
+    Path(kept.name, "config.yaml").write_text(yaml.safe_dump(settings_of(stocks)))
+    return kept, _step(Path(kept.name), "Simulate", stocks)
+
+
+def _year(stocks: int) -> list[Measurement]:
+    kept, simulating = simulated_year(stocks)
+    return [simulating, *(_step(Path(kept.name), stage, stocks) for stage in list(STEPS)[1:])]
+
+
+def _step(folder: Path, stage: str, stocks: int) -> Measurement:
+    target = STEPS[stage]
+    seconds, peak = run_optrisk(folder, "run", "-j2", target)
+    rows = pq.read_metadata(folder / target).num_rows
+    size = f"{stocks} stocks: {rows:,} {'chains' if 'rnd' in target else 'quotes'} written"
+    return Measurement(stage, size, seconds, interface="Snakemake", peak_gb=peak)

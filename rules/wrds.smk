@@ -72,7 +72,7 @@ if SOURCES.exports:
         resources:
             **limits(megabytes=3000, minutes=120),
         params:
-            settings=export_settings(),
+            settings=export_parameter,
         script:
             "../scripts/wrds/export.py"
 

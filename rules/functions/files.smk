@@ -12,9 +12,9 @@ def parse_settings(table):
 
 
 def parse_parameter(wildcards):
-    """The size shows a file that was replaced by an older one, which its time would not."""
-    file = Path(USERS_FILES[wildcards.table][wildcards.key])
-    return parse_settings(wildcards.table) | {"bytes": file.stat().st_size}
+    """Snakemake alone would not notice a file that was replaced by an older one."""
+    file = USERS_FILES[wildcards.table][wildcards.key]
+    return parse_settings(wildcards.table) | stamp_of(file, {})
 
 
 @cache

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from optrisk.market.files.survey import stamp_of
+
 
 def download_settings(wildcards):
     """No code hash, and only the settings that say which rows are meant."""
@@ -31,6 +33,10 @@ def wrds_access(wildcards, input):
 
 def export_settings():
     return tracked("wrds/export.py", date_order=config["files"]["date_order"])
+
+
+def export_parameter(wildcards):
+    return export_settings() | stamp_of(SOURCES.exports[wildcards.key], {})
 
 
 def securities_settings():

@@ -32,6 +32,7 @@ from optrisk.density.terms import Terms
 from optrisk.density.units import one_horizon
 from optrisk.errors import FitError, InputError
 from optrisk.io.atomic import PathLike, atomic
+from optrisk.io.no_memory import is_lack_of_memory
 from optrisk.io.storage import write_csv
 from optrisk.market.reading.selection import Selection, listed, selected
 
@@ -191,7 +192,8 @@ class DensitySet:
             with atomic(folder / PICTURE) as partial:
                 save_picture(picture(self._material({})), partial)
         except Exception as error:  # No picture is worth hours of fitting.
-            report.append(f"{PICTURE} could not be drawn: {error}")
+            why = "there was not enough memory" if is_lack_of_memory(error) else error
+            report.append(f"{PICTURE} could not be drawn: {why}")
         names = [name for name in RND_FILES.names if (folder / name).exists()]
         return [*report, f"Wrote {', '.join(names)}"]
 

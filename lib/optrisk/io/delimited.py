@@ -92,6 +92,8 @@ class DelimitedSource(Source):
     def _may_be_plain(self) -> bool:
         if self._path.stat().st_size <= QUICK_BYTES or self._has_headings or self._width < 2:
             return False
+        if any('"' in cell or "\n" in cell for row in self.title for cell in row):
+            return False  # The two readers could count the title's lines differently.
         with self._path.open("rb") as file:  # Blocks are cut at line feeds.
             return not re.search(rb"\r[^\n]", file.read(_SAMPLE_CHARACTERS))
 

@@ -1,6 +1,7 @@
 """The decorator that compiles hot loops."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.core.typing import make_concrete_template
 
+from optrisk.errors import InputError
 from optrisk.numerics.kernel_cache import KernelCache, cache_root
 from optrisk.numerics.pipeline import Body, BodyCompiler, BodyLibrary, body_of, loaded, machine_code
 
@@ -57,6 +59,8 @@ class Kernel(_Dispatcher):
     def compile(self, sig: Arguments) -> Any:
         with global_compiler_lock:
             if sig not in self.overloads:
+                if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+                    raise InputError("optrisk needs numba's compiler. Unset NUMBA_DISABLE_JIT.")
                 rtsys.initialize(self.targetctx)
                 code = self._kept(
                     f"code {sig}",

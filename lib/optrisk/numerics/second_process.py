@@ -32,7 +32,7 @@ def start(compile_some: Callable[[], None]) -> subprocess.Popen | None:
         "-c",
         f"from {compile_some.__module__} import {name}; {name}()",
     ]
-    paths = os.pathsep.join([*filter(None, sys.path), str(PACKAGE.parent)])
+    paths = os.pathsep.join(map(str, [*filter(None, sys.path), PACKAGE.parent]))
     environment = os.environ | {"OPTRISK_CACHE": str(cache_root()), "PYTHONPATH": paths}
     quiet = subprocess.DEVNULL
     try:

@@ -109,6 +109,12 @@ def test_exports_are_read_through_source_files(tmp_path):
     )
     assert len(read_parquet(tmp_path / "d [1]/files/quotes/2008.parquet")) > 1900
 
+    rows = wrds_tables()["optionm.secprd2008"].query("secid == @SPX")
+    older = export(tmp_path / "my [exports]", "secprd2008", rows.assign(close=1.0), ".csv.gz")
+    os.utime(older, (0, 0))  # As when it is unzipped over the first.
+    snakemake(tmp_path, config, "d [1]/files/prices/2008.parquet")
+    assert set(read_parquet(tmp_path / "d [1]/files/prices/2008.parquet")["close"]) == {1.0}
+
 
 @pytest.mark.slow
 def test_a_new_export_converts_only_the_years_that_it_changes(tmp_path):

@@ -1,8 +1,7 @@
 """Eq. 13 by Mehrotra's predictor-corrector method, with Eq. 8 reduced to hinges >= 0."""
 
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from optrisk.arrays import Floats, Ints
 from optrisk.density.methods.cgp.basis import Basis
@@ -113,8 +112,8 @@ def _held_up(at: Iterate, lane: int, length: float, nugget: float) -> float:
 def rising_prices(sides: Sides, chosen: Ints, nugget: float, basis: Basis, curves: Curves) -> None:
     """Give each `chosen` side the most probable positive, rising, convex curve.
 
-    Their prices should be at most about one. Knot prices are NaN until then, and stay so if the
-    method does not converge.
+    Their prices should be at most about one. The first knot's price is NaN until then, and stays so
+    if the method does not converge.
     """
     system = build_system(sides, chosen, curves.noise_ratio, nugget, basis)
     knots = len(basis.first)
@@ -127,22 +126,19 @@ def rising_prices(sides: Sides, chosen: Ints, nugget: float, basis: Basis, curve
         length = curves.length_scale[chosen[lane]]
         for j in range(knots):
             at.hinges[j, lane], at.duals[j, lane] = 0.025 / (length * knots), 1e4 * nugget
-    is_done = np.zeros(LANES, np.bool_)
     for _ in range(MAX_STEPS):
         _predict(system, at)
         unsolved = 0
         for lane in range(LANES):
-            if not is_done[lane] and at.excess[0, lane] < 0:
-                prices = curves.knot_prices[chosen[lane]]
+            prices, length = curves.knot_prices[chosen[lane]], curves.length_scale[chosen[lane]]
+            if math.isnan(prices[0]) and at.excess[0, lane] < 0:
                 prices[0], slope = _last_hinge(at, 0, lane), 0.0
                 for j in range(1, knots):
                     slope += _last_hinge(at, j, lane)
                     prices[j] = prices[j - 1] + slope
-                length = curves.length_scale[chosen[lane]]
-                is_done[lane] = (
-                    _held_up(at, lane, length, nugget) < KURTOSIS_TOLERANCE * slope + 1e-12
-                )
-            unsolved += not is_done[lane]
+                if not _held_up(at, lane, length, nugget) < KURTOSIS_TOLERANCE * slope + 1e-12:
+                    prices[0] = math.nan
+            unsolved += math.isnan(prices[0])
         if not unsolved:
             return
         _correct_and_move(system, at)
