@@ -21,7 +21,7 @@ def panel_without_momentum(seed, months=range(12), momentum_risk=0.0):
 
 
 def test_a_factor_that_the_first_year_cannot_measure_is_refused():
-    panel = panel_without_momentum(18)  # Unguarded, its predictive R² is below -100%.
+    panel = panel_without_momentum(18)  # Unguarded, its predictive R² is -34%.
     message = r"rests on momentum.* 0, 1, 2 and 9 more \(to 11\).*Leave out those periods"
     with pytest.raises(FitError, match=message):
         forecast_ipca(panel, **MODEL, factors=2, min_periods=20)

@@ -25,7 +25,7 @@ def refuse_unmeasured_factors(sample: Sample, gamma: Floats) -> None:
     root = np.linalg.inv(np.linalg.cholesky(products.mean(axis=0)))
     shares = np.linalg.eigvalsh(root @ products @ root.T)[:, 0]
     if (weak := absent.any(axis=1) & (shares < LEAST_SHARE)).any():
-        names = _names(sample, absent[weak].any(axis=0))
+        names = _names(sample, absent[weak].sum(axis=0) > 0)
         raise FitError(
             f"A factor rests on {names}, which every asset lacks or has at zero in the periods "
             f"{listing(sample.periods[weak], 3)} (to {listing(sample.periods[weak][-1:])}), so it "
