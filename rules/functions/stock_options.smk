@@ -1,5 +1,7 @@
 # Inputs and settings for the rules of ../stock_options.smk.
 
+from optrisk.market.files.survey import stamp_of
+
 
 def own_characteristics(wildcards):
     if STOCK_OPTIONS["characteristics"] is None:
@@ -11,8 +13,7 @@ def own_characteristics(wildcards):
 
 
 def stock_panel_settings(wildcards):
-    """The size shows a file that was replaced by an older one, which its time would not."""
     settings = picked(STOCK_OPTIONS, "min_price", "min_stocks", "max_age_days")
-    sizes = [Path(file).stat().st_size for file in own_characteristics(wildcards)]
+    stamps = [stamp_of(file, {}) for file in own_characteristics(wildcards)]
     date_order = config["files"]["date_order"]
-    return tracked("stock_options/panel.py", **settings, date_order=date_order) | {"bytes": sizes}
+    return tracked("stock_options/panel.py", **settings, date_order=date_order) | {"files": stamps}

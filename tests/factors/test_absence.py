@@ -31,10 +31,18 @@ def test_a_factor_that_the_first_year_cannot_measure_is_refused():
     assert abs(later.r2.predictive) < 0.2
 
 
-def test_a_forecast_period_that_cannot_measure_a_factor_is_refused():
-    panel = panel_without_momentum(0, months=[39], momentum_risk=0.05)
-    with pytest.raises(FitError, match=r"rests on momentum.* periods 39 "):
-        forecast_ipca(panel, **MODEL, factors=2, min_periods=38)
+def test_a_dummy_that_is_zero_in_some_periods_is_no_fault():
+    rng = np.random.default_rng(0)
+    month = np.repeat(range(70), 200)
+    panel = pd.DataFrame(rng.normal(size=(len(month), 3)), columns=NAMES[:3])
+    panel = panel.assign(month=month, const=1.0, momentum=1.0 * (rng.random(len(month)) < 0.3))
+    panel["ret"] = rng.normal(0.01, 0.04, 70)[month] * (1 + 0.3 * panel["size"])
+    panel["ret"] += rng.normal(0, 0.05, len(month))
+    yearly = panel.assign(momentum=panel["momentum"] * (month % 12 == 0))
+    assert abs(forecast_ipca(yearly, **MODEL, factors=1, min_periods=28).r2.predictive) < 0.1
+    panel["momentum"] *= month != 50
+    panel["ret"] += rng.normal(0.01, 0.04, 70)[month] * panel["momentum"]
+    assert 0 < fit_ipca(panel, **MODEL, factors=2).r2.predictive < 0.1
 
 
 def test_a_first_window_that_hardly_has_a_characteristic_is_refused():

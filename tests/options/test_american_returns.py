@@ -78,6 +78,8 @@ def test_deep_options_are_exercised_and_lose_neither_dividend_nor_interest():
     sold = hedged_returns(quotes, dividends=table_of(dividends)).loc[returns["strike"] == 80]
     sold = sold[(sold["type"] == "C") & (sold["date"] == days[1]["date"][0])].iloc[0]
     assert sold["ret"] == pytest.approx((20.01 - sold["price"]) / 100)
+    quotes.loc[deep & (quotes["date"] == days[1]["date"][0]), "bid"] = 200.1  # Above its ask.
+    assert not (hedged_returns(quotes, dividends=table_of(dividends))["ret"] > 0.01).any()
     assert set(eve["closed_at"].loc["P"]) | {eve.loc[("C", 100), "closed_at"]} == {"a quote"}
 
     dates = pd.to_datetime(["2021-02-22", "2021-02-23", "2021-03-19"])

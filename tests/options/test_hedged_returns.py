@@ -8,6 +8,7 @@ from optrisk.cli.returns import command
 from optrisk.errors import InputError
 from optrisk.io.storage import write_parquet
 from optrisk.market import read_quotes
+from optrisk.market.files.stocks import priced_days, with_returns
 from optrisk.market.tables import SCHEMAS, to_arrow
 from optrisk.options import count_returns, hedged_returns
 from optrisk.workflow.stock_returns import stock_returns
@@ -188,6 +189,15 @@ def test_returns_from_unadjusted_closes_do_not_hide_a_split():
     closes = CLOSES.where(DAYS < EVENT, CLOSES / 2)
     row = one(monthly(split(QUOTES, EVENT, 2), prices=prices_of(closes, ret=closes.pct_change())))
     assert (row.ret, row.splits) == pytest.approx((by_hand(CLOSES[FORMED:MARCH]), 1), abs=1e-7)
+
+
+def test_a_delistings_gain_is_no_split_even_in_files_that_overlap():
+    prices = prices_of(CLOSES, ret=CLOSES.pct_change())[:EVENT].copy()
+    prices.loc[EVENT, ["close", "ret"]] = np.nan, 0.3
+    last = with_returns(priced_days(pd.concat([prices, prices[-3:]]))).iloc[-1]
+    assert (last["ret"], last["split_factor"]) == pytest.approx(
+        (1.3 * (1 + prices["ret"].iloc[-2]) - 1, 1)
+    )
 
 
 def test_a_row_lost_from_the_prices_is_no_dividend():

@@ -24,7 +24,8 @@ def refuse_unmeasured_factors(sample: Sample, gamma: Floats) -> None:
     products = latent.T @ sample.grams @ latent / sample.totals[:, None, None]
     root = np.linalg.inv(np.linalg.cholesky(products.mean(axis=0)))
     shares = np.linalg.eigvalsh(root @ products @ root.T)[:, 0]
-    if (weak := absent.any(axis=1) & (shares < LEAST_SHARE)).any():
+    weak = absent.any(axis=1) & (shares < LEAST_SHARE)
+    if weak.any() and _moves_the_means(sample.series(gamma)[:, : sample.latent], products, weak):
         names = _names(sample, absent[weak].sum(axis=0) > 0)
         raise FitError(
             f"A factor rests on {names}, which every asset lacks or has at zero in the periods "
@@ -33,11 +34,19 @@ def refuse_unmeasured_factors(sample: Sample, gamma: Floats) -> None:
         )
 
 
+def _moves_the_means(factors: Floats, products: Floats, weak: Bools) -> bool:
+    """Whether the `weak` periods move the others' expected returns by over a standard error."""
+    sound, usual = factors[~weak], products[~weak].mean(axis=0)
+    shift, scatter = factors.mean(axis=0) - sound.mean(axis=0), sound - sound.mean(axis=0)
+    return not shift @ usual @ shift <= np.sum(scatter @ usual * scatter) / len(sound) ** 2
+
+
 def refuse_short_histories(window: Sample) -> None:
-    """Refuse to forecast from loadings that only a few of the window's periods determine."""
+    """Refuse to forecast from a characteristic that begins only in the window's last periods."""
     absent, least = _absent(window), PERIODS_PER_LOADING * window.columns
     periods_with = (~absent).sum(axis=0)  # The fit itself refuses one that is always zero.
-    short = absent.any(axis=0) & (periods_with > 0) & (periods_with < least)
+    begins_late = absent[0] & (absent[1:] <= absent[:-1]).all(axis=0)
+    short = begins_late & (periods_with > 0) & (periods_with < least)
     if short.any():
         names, periods = _names(window, short), window.periods[absent[:, short].any(axis=1)]
         raise InsufficientData(

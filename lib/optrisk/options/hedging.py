@@ -61,7 +61,8 @@ class Book:
         self._carry_volatilities(chains, schedule)
         self.price = np.where(self.closes, self.payoff, self.price)
         self.exercised = self._exercise(bid)
-        self.proceeds = np.fmax(self.payoff, bid)  # Of an exercise, or of a sale that beats it.
+        # Of an exercise, or of a sale at a sound bid that beats it.
+        self.proceeds = np.where(self.imputed, self.payoff, np.fmax(self.payoff, bid))
         self.pnl = self._hedge()
 
     def cells(self, contract: Ints, day: Ints) -> Ints:

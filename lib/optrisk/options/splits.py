@@ -16,12 +16,14 @@ STEADY_VOL = 1.3  # The factor within which a split leaves the implied volatilit
 DEVIATIONS, LEAST_ROOM = 4.0, 0.03  # How far the stock may move on the day of a split.
 
 
-def split_ratio(before: pd.DataFrame, after: pd.DataFrame, move: float, years: float) -> float:
+def split_ratio(
+    before: pd.DataFrame, after: pd.DataFrame, move: float, years: float, needs_proof: bool
+) -> float:
     """New shares for an old one, across a jump of the close by the factor `move`. NaN if the quotes
     of the days `before` and `after`, with their `series`, cannot tell.
 
     A real move leaves the strikes listed. A split divides them, or has them listed afresh, and
-    leaves the implied volatility.
+    leaves the implied volatility. Only divided strikes are proof.
     """
     before = before[before["series"].isin(after["series"])]
     if before.empty:
@@ -42,7 +44,7 @@ def split_ratio(before: pd.DataFrame, after: pd.DataFrame, move: float, years: f
     room = max(DEVIATIONS * vol * np.sqrt(years), LEAST_ROOM)
     near = RATIOS[np.abs(np.log(move * RATIOS)) < room]
     proven = [ratio for ratio in near if share_listed(ratio) >= MOST_DIVIDED]
-    likely = proven or [ratio for ratio in near if ratio in WHOLE_RATIOS]
+    likely = proven if proven or needs_proof else [ratio for ratio in near if ratio in WHOLE_RATIOS]
     return likely[0] if len(likely) == 1 else np.nan
 
 

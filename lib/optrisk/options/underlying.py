@@ -118,7 +118,9 @@ class Asset:
             before, after = quoted[quoted < day], quoted[quoted >= day]
             if len(before) and len(after):
                 years = (days.index[day] - days.index[day - 1]).days / DAYS_PER_YEAR
-                ratio[day] = split_ratio(of_day(before[-1]), of_day(after[0]), move[day], years)
+                ratio[day] = split_ratio(
+                    of_day(before[-1]), of_day(after[0]), move[day], years, is_denied[day]
+                )
         ratio[is_denied & np.isnan(ratio)] = 1.0
         lost, factor = np.isnan(ratio), np.nancumprod(ratio)
         for old, new in pairwise(quoted):

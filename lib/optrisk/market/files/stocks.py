@@ -64,11 +64,18 @@ def priced_days(prices: pd.DataFrame) -> pd.DataFrame:
     prices = prices.sort_values(KEYS["prices"], kind="stable", ignore_index=True)
     priced = prices.dropna(subset="close").copy()
     if "ret" in prices and len(priced) < len(prices):
-        last = priced.drop_duplicates("underlying", keep="last")
-        ends = last.set_index("underlying")["date"].reindex(prices["underlying"]).to_numpy()
+        ends = (
+            prices["date"]
+            .where(prices["close"].notna())
+            .groupby(prices["underlying"])
+            .transform("max")
+        )
         later = prices[prices["date"] > ends].drop_duplicates(KEYS["prices"])
         growth = (1 + later["ret"]).groupby(later["underlying"]).prod(min_count=1).dropna()
-        last = last[last["underlying"].isin(growth.index)]
+        priced = priced.drop_duplicates()  # Files may overlap.
+        last = priced[
+            (priced["date"] == ends[priced.index]) & priced["underlying"].isin(growth.index)
+        ]
         move = priced["close"] / priced.groupby("underlying")["close"].shift()
         own = (1 + last["ret"]).fillna(move)
         priced.loc[last.index, "ret"] = own * growth[last["underlying"]].to_numpy() - 1
@@ -96,8 +103,9 @@ def with_returns(prices: pd.DataFrame, dividends: pd.DataFrame | None = None) ->
         "the close jumps as at a split. Give that day a ret, or add adj_close or split_factor",
     )
     implied = total / move
-    # A last return may include a delisting, so a reverse split must also raise the close.
-    is_split = (implied > SMALLEST_SPLIT) | (np.minimum(1 / implied, move) > SMALLEST_SPLIT)
+    # A last return may include a delisting, so a split must then show in the close.
+    is_forward = (implied > SMALLEST_SPLIT) & (stock.duplicated(keep="last") | (move < 0.9))
+    is_split = is_forward | (np.minimum(1 / implied, move) > SMALLEST_SPLIT)
     split = stated.fillna(implied.where(is_split, 1.0))
     if dividends is None and (unknown := (total.isna() & move.notna()).sum()):
         log.info(f"{unknown:,} returns come from closes alone, without dividends.")
