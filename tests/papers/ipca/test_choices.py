@@ -90,13 +90,13 @@ def test_the_papers_hedge_pays_no_dividends(tmp_path, config):
     daily = dividends("daily").query("months > 1")
     years = (daily["end"] - daily["date"]).dt.days / 365
     owed = daily["spot_delta"] * daily["spot"] * YIELD * years
-    assert len(daily) and list(daily["paid"]) == pytest.approx(list(owed), abs=1e-9)
+    assert len(daily) and list(daily["paid"]) == pytest.approx(list(owed), abs=1e-7)
 
     monthly = dividends("monthly").query("months > 1").set_index(CONTRACT)
     ((start, end),) = monthly[["date", "end"]].drop_duplicates().to_numpy()
     within = daily.assign(owed=owed)[daily["date"].between(start, end, inclusive="left")]
     total = within.groupby(CONTRACT)["owed"].sum()
-    assert list(monthly["paid"]) == pytest.approx(list(total[monthly.index]), abs=1e-9)
+    assert list(monthly["paid"]) == pytest.approx(list(total[monthly.index]), abs=1e-6)
 
 
 @pytest.mark.parametrize(

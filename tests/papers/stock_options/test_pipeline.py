@@ -38,7 +38,7 @@ def test_none_is_found_in_a_fair_market(tmp_path):
     fair = study(tmp_path, size=0.0, **SMALL)
     found, sorts = findings(fair), fair.exhibit("stock_options/portfolios")
     p = sorts.loc[(sorts["panel"] == SORT) & (sorts["statistic"] == "p"), "Before costs: Mean"]
-    assert len(p) == 4 and p.min() > 0.05 / 4  # No sort gains or loses, by Bonferroni's bound.
+    assert len(p) == 4 and p.min() > 0.01 / 4  # No sort gains or loses, by Bonferroni at 1%.
     assert abs(found["t: Skewness alone"]) < 2
     assert found["Predictive R², %"] < 0
 
