@@ -8,15 +8,13 @@ OPTRISK_BENCHMARK_ROWS sets their size.
 
 import multiprocessing
 import os
-import resource
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import Measurement
+from benchmarks.timing import Measurement, wall_seconds
 from optrisk.io.delimited import connect
 from optrisk.market.files.quote_years import parse_quotes, write_quotes
 from optrisk.market.filters import filter_quotes
@@ -106,15 +104,14 @@ def _reading(name: str, tables: dict[str, str], read: Callable[[list[Path]], Pat
         exports = [Path(folder, f"{table}.csv") for table in tables]
         for export, columns in zip(exports, tables.values(), strict=True):
             write_export(export, columns, ROWS)
-        peer_seconds, _ = _in_fresh_process(partial(convert, exports[0]))
-        seconds, peak_gb = _in_fresh_process(partial(read_and_filter, read, exports))
+        peer_seconds = _in_fresh_process(partial(convert, exports[0]))
+        seconds = _in_fresh_process(partial(read_and_filter, read, exports))
     return Measurement(
         "read and filter an export",
         f"{ROWS:,} rows, {name}",
         seconds,
         "DuckDB's conversion to Parquet",
         peer_seconds,
-        peak_gb=peak_gb,
     )
 
 
@@ -155,12 +152,6 @@ def read_and_filter(read: Callable[[list[Path]], Path], exports: list[Path]) -> 
         raise RuntimeError("Some quotes were neither kept nor counted as dropped.")
 
 
-def _in_fresh_process(work: Callable[[], None]) -> tuple[float, float]:
+def _in_fresh_process(work: Callable[[], None]) -> float:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_seconds_and_peak_gb, work).result()
-
-
-def _seconds_and_peak_gb(work: Callable[[], None]) -> tuple[float, float]:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        return process.submit(wall_seconds, work, 1).result()

@@ -4,8 +4,6 @@ Each job runs in a process of its own, two at a time, as in the workflow. Its se
 time.
 """
 
-import resource
-import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -143,11 +141,7 @@ JOBS: dict[str, Callable[[], Work]] = {
 
 
 def measure_job(name: str) -> Measurement:
-    seconds = cpu_seconds(JOBS[name](), repeats=1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Measurement(
-        name, SIZE, seconds, peak_gb=peak / (1e9 if sys.platform == "darwin" else 1e6)
-    )
+    return Measurement(name, SIZE, cpu_seconds(JOBS[name](), repeats=1))
 
 
 def beside_peers() -> list[Measurement]:
