@@ -98,9 +98,7 @@ def test_splits_files_and_quotes_give_the_same_result(prices, tmp_path):
         pd.concat([quotes.assign(strike=90), quotes.assign(strike=100)]),
     ]:
         pd.testing.assert_frame_equal(evaluate(densities, source, days=28).tests, expected)
-    with pytest.raises(
-        InputError, match="prices table, A on 2006-06-09: the close jumps as at a split"
-    ):
+    with pytest.raises(InputError, match="prices, A on 2006-06-09: the close jumps as at a split"):
         evaluate(densities, raw)
 
 

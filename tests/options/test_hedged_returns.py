@@ -156,6 +156,15 @@ def test_a_jump_that_the_strikes_do_not_explain_gives_no_return_without_prices()
     assert told.ret == pytest.approx(by_hand(closes[FORMED:MARCH]), abs=1e-7)
 
 
+def test_only_divided_strikes_overrule_a_table_that_shows_no_split():
+    closes = CLOSES.where(DAYS < EVENT, CLOSES / 2)
+    quotes = stock_quotes(closes, strikes=range(35, 135, 5))
+    near = quotes[(quotes["strike"] / quotes["spot"]).between(0.85, 1.15)]
+    near = near[(near["date"] < EVENT) | (near["strike"] == 50) | (near["strike"] == 55)]
+    told = one(monthly(near, prices=prices_of(closes, ret=closes.pct_change())))
+    assert (told.ret, told.splits) == pytest.approx((by_hand(closes[FORMED:MARCH]), 0), abs=1e-7)
+
+
 def test_strikes_lowered_for_a_special_dividend_give_no_return():
     lowered = stock_quotes(CLOSES[EVENT:] - 3, strikes=range(67, 132, 5))
     returns = hedged_returns(pd.concat([QUOTES[QUOTES["date"] < EVENT], lowered]))

@@ -43,7 +43,7 @@ def read_closes(prices: pd.DataFrame | PathLike, underlyings: Sequence[str]) -> 
     try:
         rows = with_returns(unique_rows(rows, KEYS["prices"], table.name))
     except InputError as error:
-        raise InputError(str(error).replace("files.prices", table.name)) from None
+        raise InputError(str(error).replace("The prices table", table.name)) from None
     return rows[["close", "split_factor"]].set_axis(day_keys(rows))
 
 

@@ -45,8 +45,8 @@ def refuse_short_histories(window: Sample) -> None:
     """Refuse to forecast from a characteristic that begins only in the window's last periods."""
     absent, least = _absent(window), PERIODS_PER_LOADING * window.columns
     periods_with = (~absent).sum(axis=0)  # The fit itself refuses one that is always zero.
-    begins_late = absent[0] & (absent[1:] <= absent[:-1]).all(axis=0)
-    short = begins_late & (periods_with > 0) & (periods_with < least)
+    begins_late = absent[0] & (len(absent) - absent.argmin(axis=0) < least)
+    short = begins_late & (periods_with > 0)
     if short.any():
         names, periods = _names(window, short), window.periods[absent[:, short].any(axis=1)]
         raise InsufficientData(
